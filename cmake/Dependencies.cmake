@@ -1,0 +1,15 @@
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(hwy REQUIRED)
+find_package(TBB REQUIRED)
+find_package(ZLIB REQUIRED)
+
+if(TILEC_BUILD_TESTS)
+  find_package(GTest REQUIRED)
+endif()
+
+if(TILEC_BUILD_COMPILER)
+  find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+endif()

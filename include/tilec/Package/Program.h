@@ -1,0 +1,196 @@
+#ifndef TILEC_PACKAGE_PROGRAM_H
+#define TILEC_PACKAGE_PROGRAM_H
+
+#include "tilec/Target/Call.h"
+#include "tilec/Target/Target.h"
+
+#include <optional>
+#include <variant>
+
+/// The program that tiles run. The compiler builds it on buffers; linking (Schedule/Link.h) turns
+/// each buffer and offset into an address, and that form is what a package holds.
+namespace tilec {
+
+/// The same call on several tiles. A tile runs a step's calls in the order of the list.
+struct TileCall {
+  /// Ascending, and numbered straight through the chips.
+  std::vector<int32_t> tiles;
+  Call call;
+  /// An index into `Program::operations`, or -1.
+  int32_t origin = -1;
+};
+
+struct ComputeStep {
+  std::vector<TileCall> calls;
+};
+
+enum class Reason : uint8_t { Inputs, Layout, PartialSums, Weights };
+std::span<const std::string_view> enumNames(Reason);
+
+/// One run, which lands at the same address on each receiver.
+struct Transfer {
+  int32_t sender = 0;
+  int32_t source = 0, destination = 0;
+  int32_t bytes = 0;
+  /// An index into the group's receiver sets.
+  int32_t receivers = 0;
+  bool paired = false;
+};
+
+/// The transfers that move one value.
+struct TransferGroup {
+  int32_t origin = -1;
+  Reason reason = Reason::Inputs;
+  /// As `Operand::buffer`. The destination is never resident.
+  int32_t sourceBuffer = -1, destinationBuffer = -1;
+  Shape sourceAdvance, destinationAdvance;
+  std::vector<Transfer> transfers;
+  /// Set s is receiverTiles[receiverStarts[s] .. receiverStarts[s + 1]), ascending.
+  std::vector<int32_t> receiverStarts = {0}, receiverTiles;
+
+  std::span<const int32_t> receiversOf(const Transfer &transfer) const {
+    return {receiverTiles.data() + receiverStarts[transfer.receivers],
+            receiverTiles.data() + receiverStarts[transfer.receivers + 1]};
+  }
+};
+
+struct ExchangeStep {
+  std::vector<TransferGroup> groups;
+};
+
+/// A strided block of a port's tensor. All in elements: of the row-major tensor on one side, and
+/// of the run on the other.
+struct HostBlock {
+  int64_t tensorOffset = 0, runOffset = 0;
+  Shape counts, tensorStrides, runStrides;
+};
+
+struct HostRun {
+  int32_t tile = 0;
+  int64_t address = 0, bytes = 0;
+  /// For a port. The host sends zeros where no block lies.
+  std::vector<HostBlock> blocks;
+  /// For a stream: where the bytes start in the section.
+  int64_t sectionOffset = 0;
+};
+
+/// The runs of one port, or of one streamed section. A port may have several groups, or none.
+struct HostGroup {
+  int32_t origin = -1;
+  int32_t buffer = -1;
+  /// An index into the inputs, the outputs or the sections, by the step's purpose.
+  int32_t subject = 0;
+  /// The type on the tiles. The host converts to or from the port's.
+  ScalarType type = ScalarType::I8;
+  /// For a stream: how `sectionOffset` moves with each enclosing repeat.
+  Shape sectionAdvance;
+  std::vector<HostRun> runs;
+};
+
+enum class Purpose : uint8_t { Input, Output, Stream };
+std::span<const std::string_view> enumNames(Purpose);
+
+struct HostStep {
+  Purpose purpose = Purpose::Input;
+  std::vector<HostGroup> groups;
+};
+
+struct RepeatStep {
+  int64_t count = 1;
+};
+struct EndStep {};
+
+using Step = std::variant<ComputeStep, ExchangeStep, HostStep, RepeatStep, EndStep>;
+
+struct Port {
+  std::string name;
+  /// As the model declares it.
+  ScalarType type = ScalarType::F32;
+  Shape shape;
+  /// The axes that were `?` and follow the program's size, which `--pad` pads or trims.
+  Shape dynamicAxes;
+  /// Empty, or the least and greatest value that an integer input may hold.
+  Shape range;
+};
+
+/// Memory at one address on every tile that uses it.
+struct Buffer {
+  std::string name;
+  int32_t origin = -1;
+  int64_t bytes = 0;
+  /// The tiles that hold something in it.
+  int64_t tiles = 0;
+  /// An index into `Executable::residents` if this is a name for one, else -1.
+  int32_t resident = -1;
+  /// Set by allocation, for a transient buffer. It is live over steps [firstStep, lastStep].
+  int64_t address = -1;
+  int32_t firstStep = 0, lastStep = 0;
+};
+
+/// One axis of an operation's grid.
+struct GridAxis {
+  std::string name;
+  int64_t extent = 1, parts = 1, block = 1, chunks = 1;
+};
+
+struct RejectedPlan {
+  std::string grid, reason;
+  int64_t cycles = 0;
+};
+
+/// What a report says about one operation of the model.
+struct OperationInfo {
+  std::string name, kind;
+  /// "file:line:column"
+  std::string location;
+  std::string shapes, precision;
+  std::vector<GridAxis> grid;
+  std::vector<RejectedPlan> rejected;
+  /// Without padding, over all its iterations.
+  int64_t multiplyAdds = 0;
+};
+
+struct Program {
+  /// The value of `--dynamic` that this program serves, or 0.
+  int64_t size = 0;
+  std::vector<Port> inputs, outputs;
+  /// The first is the input step and the last the output step.
+  std::vector<Step> steps;
+  std::vector<Buffer> buffers;
+  std::vector<OperationInfo> operations;
+};
+
+/// Weights that are loaded once: piece i is `bytes` bytes of the section, from offsets[i], at
+/// addresses[i] on tiles[i]. A tile has at most one piece.
+struct Resident {
+  std::string name;
+  int32_t section = 0;
+  int64_t bytes = 0;
+  /// Whether kernels read it in place, so that all pieces need one address.
+  bool pinned = false;
+  std::vector<int32_t> tiles;
+  Shape offsets;
+  /// Set by allocation.
+  Shape addresses;
+};
+
+/// A stretch of weight data in the package.
+struct Section {
+  std::string name;
+  int64_t bytes = 0;
+};
+
+/// All of a package but its weight data.
+struct Executable {
+  Target target;
+  /// False under `--no-weights`: sections have sizes, and no bytes.
+  bool hasWeights = true;
+  std::vector<Section> sections;
+  std::vector<Resident> residents;
+  /// Largest first.
+  std::vector<Program> programs;
+};
+
+} // namespace tilec
+
+#endif // TILEC_PACKAGE_PROGRAM_H

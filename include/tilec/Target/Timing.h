@@ -1,0 +1,32 @@
+#ifndef TILEC_TARGET_TIMING_H
+#define TILEC_TARGET_TIMING_H
+
+#include "tilec/Target/Call.h"
+#include "tilec/Target/Target.h"
+
+/// The machine's cycle formulas. Each exists here and nowhere else.
+namespace tilec::timing {
+
+/// All `times` runs of a call. An operand that is still in a buffer is taken to be well placed.
+int64_t call(const Target &target, const Call &call);
+
+int64_t gemm(GemmMode mode, int64_t rows, int64_t inner, int64_t columns, bool slowWeights = false);
+int64_t reduceParts(int64_t parts, int64_t bytes);
+int64_t copy(int64_t bytes);
+int64_t copyStrided(int64_t rows, int64_t bytes, int64_t word);
+int64_t transpose(int64_t elementBytes, int64_t rows, int64_t width);
+int64_t fill(int64_t bytes);
+
+constexpr int64_t transferLength(int64_t bytes, bool paired) {
+  return paired ? bytes / 8 + 56 : bytes / 4 + 2;
+}
+constexpr int64_t exchange(int64_t load) { return 440 + ceilDiv(27 * load, 20); }
+int64_t link(const Target &target, int64_t bytes, int64_t hops);
+int64_t host(const Target &target, int64_t chipBytes, int64_t tileBytes);
+
+/// Multiply-adds a cycle on one tile.
+int64_t peakRate(GemmMode mode);
+
+} // namespace tilec::timing
+
+#endif // TILEC_TARGET_TIMING_H

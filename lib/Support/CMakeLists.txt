@@ -1,0 +1,1 @@
+tilec_library(Support fmt::fmt spdlog::spdlog TBB::tbb)

@@ -1,0 +1,1 @@
+tilec_library(Target TilecScalar nlohmann_json::nlohmann_json)
