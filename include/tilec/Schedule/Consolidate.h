@@ -1,0 +1,34 @@
+#ifndef TILEC_SCHEDULE_CONSOLIDATE_H
+#define TILEC_SCHEDULE_CONSOLIDATE_H
+
+#include "tilec/Schedule/Allocate.h"
+
+/// Copy-boundary consolidation, on programs that are not yet linked. docs/consolidation.md has the
+/// method.
+namespace tilec {
+
+/// Counts are of stored calls and phases, not of iterations.
+struct ConsolidationSummary {
+  int64_t phasesBefore = 0, phasesAfter = 0;
+  /// Local copies, transposes and fills that moved over a phase, or were dropped.
+  int64_t hoistedCalls = 0, sunkCalls = 0, droppedCalls = 0;
+  /// Transfer groups that moved over a compute step, into an earlier phase.
+  int64_t hoistedGroups = 0;
+  /// Modelled cycles, once allocated. Only `consolidateAndAllocate` sets them.
+  int64_t cyclesBefore = 0, cyclesAfter = 0;
+};
+
+/// Merges phases and compute steps, and drops needless copies and fills, wherever that looks
+/// cheaper before addresses are known. No result changes by a bit. Buffers keep their indices.
+ConsolidationSummary consolidate(Program &program, const Target &target);
+
+/// One JSON line for each copy boundary of the program as it stands.
+std::string audit(const Program &program);
+
+/// Consolidates and allocates, keeping only changes after which the executable still fits and no
+/// program is dearer. `summary`, if given, describes the first program.
+MemoryUse consolidateAndAllocate(Executable &executable, ConsolidationSummary *summary = nullptr);
+
+} // namespace tilec
+
+#endif // TILEC_SCHEDULE_CONSOLIDATE_H

@@ -1,0 +1,15 @@
+#ifndef TILEC_SCHEDULE_LINK_H
+#define TILEC_SCHEDULE_LINK_H
+
+#include "tilec/Package/Program.h"
+
+namespace tilec {
+
+/// Turns each buffer and offset of an allocated executable into an address, and sets the `buffer`
+/// fields to -1. A call that reads a resident at several addresses becomes one call an address.
+/// `Program::buffers` stays, for reports.
+void link(Executable &executable);
+
+} // namespace tilec
+
+#endif // TILEC_SCHEDULE_LINK_H
