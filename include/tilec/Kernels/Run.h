@@ -1,0 +1,36 @@
+#ifndef TILEC_KERNELS_RUN_H
+#define TILEC_KERNELS_RUN_H
+
+#include "tilec/Target/Call.h"
+
+#include <cstddef>
+#include <memory>
+
+namespace tilec {
+
+/// One tile's memory: `bytes[0]` is the byte at address `base`.
+struct TileBytes {
+  std::byte *bytes = nullptr;
+  int64_t base = 0;
+};
+
+class CompiledProgram;
+
+/// A call that is ready to run on any tile, and on several threads at once.
+class PreparedCall {
+public:
+  /// `call` must be verified and linked, and must outlive this. Running checks no address.
+  explicit PreparedCall(const Call &call);
+
+  /// Runs all the call's `times`. `iterations` has one entry for each enclosing repeat, outermost
+  /// first. Touches no byte outside the operands.
+  void run(TileBytes memory, std::span<const int64_t> iterations) const;
+
+private:
+  const Call *call;
+  std::shared_ptr<const CompiledProgram> program;
+};
+
+} // namespace tilec
+
+#endif // TILEC_KERNELS_RUN_H
