@@ -9,7 +9,8 @@ namespace tilec {
 /// What each kernel takes from its `Call`. {…} lists an operand's `strides`.
 enum class Kernel : uint8_t {
   /// rows, inner, width (columns), accumulate, scale. The operands' types give the mode.
-  /// Reads left {panel}, weights, and for f8 optionally an i32 added to `scale`. Writes out {panel}.
+  /// Reads left {panel}, weights, and for f8 optionally an i32 added to `scale`. Writes out
+  /// {panel}.
   Gemm,
   /// rows, width, program, counters. Each operand has {row, its element's size or 0}.
   Map,
@@ -83,7 +84,8 @@ struct Operand {
   Shape times;
   /// One stride for each enclosing repeat, outermost first.
   Shape advance;
-  /// In a `loop`: a data-dependent position is clamped to [0, positions), and moves this far a step.
+  /// In a `loop`: a data-dependent position is clamped to [0, positions), and moves this far a
+  /// step.
   int64_t positions = 0;
   int64_t positionStride = 0;
 
