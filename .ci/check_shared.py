@@ -1,0 +1,91 @@
+#!/usr/bin/env python3
+"""Runs the conformance cases and the referee of a folder of shared material."""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN = ROOT / "build" / "bin"
+MACHINES = ("", "--tiles 7")
+REFEREED_GRAPHS = {
+    "matmul-1024-f16": "",
+    "minilm-b1": "--precision f16",
+    "minilm-1-layer-eager": "--tiles 333 --chips 2",
+    "mlp-3-blocks-b2": "--precision f8",
+}
+
+
+def check_cases(shared: Path, flags: str) -> list[str]:
+    """A case may fail only by a clean refusal, and only if the manual names it."""
+    manual = ROOT / "docs" / "unsupported.md"
+    documented = set(re.findall(r"`(\w+)`", manual.read_text())) if manual.exists() else set()
+    runner = [sys.executable, str(shared / "tools" / "run_cases.py"), str(shared / "cases")]
+    options = [f"--bin={BIN}", f"--tilec={flags}", "--sim=--check"]
+    done = subprocess.run(runner + options, capture_output=True, text=True, check=False)
+    machine = flags or "the default machine"
+    summary = re.search(r"^(\d+) passed, (\d+) failed$", done.stdout, re.MULTILINE)
+    if not summary:
+        return [f"run_cases.py did not finish with {machine}: {done.stderr}"]
+    print(f"cases with {machine}: {summary[1]} right, {summary[2]} not")
+    return [
+        f"{name} with {machine}: {cause}"
+        for name, cause in re.findall(r"^FAIL (\S+): (.*)$", done.stdout, re.MULTILINE)
+        if not (name in documented and re.match(r"tilec exited [13]:", cause))
+    ]
+
+
+def check_cycles(shared: Path, model: Path, flags: str) -> list[str]:
+    """The referee accepts the schedule, and counts what the compiler and the simulator count."""
+    with tempfile.TemporaryDirectory() as scratch:
+        package, compiled, simulated = (Path(scratch, name) for name in ("pkg", "a.json", "b.json"))
+        options = ["--no-weights", "-q", *flags.split()]
+        try:
+            subprocess.check_call(
+                [BIN / "tilec", model, "-o", package, "--stats", compiled, *options]
+            )
+            subprocess.check_call(
+                [BIN / "tile-sim", package, "--timing-only", "-q", "--stats", simulated]
+            )
+            schedule = subprocess.check_output([BIN / "tile-inspect", package, "--schedule"])
+            verdict = subprocess.check_output(
+                [sys.executable, shared / "tools" / "referee.py"], input=schedule
+            )
+        except subprocess.CalledProcessError as error:
+            return [f"{model} {flags}: {error}"]
+        counts = [
+            json.loads(text)["cycles"]
+            for text in (verdict, compiled.read_bytes(), simulated.read_bytes())
+        ]
+    if len(set(counts)) > 1:
+        return [f"{model} {flags}: the referee, the compiler and the simulator count {counts}"]
+    return []
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared", type=Path)
+    shared = parser.parse_args().shared
+
+    small = [ROOT / "examples/digits/model.mlir", *sorted(shared.glob("cases/edge/*/model.mlir"))]
+    refereed = [(model, flags) for model in small for flags in MACHINES]
+    refereed += [
+        (shared / "graphs" / f"{name}.mlir", flags) for name, flags in REFEREED_GRAPHS.items()
+    ]
+    with ThreadPoolExecutor(len(MACHINES)) as pool:
+        jobs = [pool.submit(check_cases, shared, flags) for flags in MACHINES]
+        jobs += [pool.submit(check_cycles, shared, model, flags) for model, flags in refereed]
+    faults = [fault for job in jobs for fault in job.result()]
+    print(f"{len(refereed)} schedules given to the referee")
+    for fault in faults:
+        print(f"error: {fault}", file=sys.stderr)
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
