@@ -11,6 +11,7 @@ endif()
 find_program(TILEC_CCACHE ccache)
 if(TILEC_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
   # base_dir lets a clone in another folder reuse the cache.
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${TILEC_CCACHE}" "base_dir=${CMAKE_CURRENT_SOURCE_DIR}"
-      sloppiness=pch_defines,time_macros,include_file_mtime,include_file_ctime)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${CMAKE_CURRENT_SOURCE_DIR}"
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+      "${TILEC_CCACHE}")
 endif()
