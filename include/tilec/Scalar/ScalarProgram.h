@@ -64,7 +64,8 @@ struct ScalarProgram {
 void verify(const ScalarProgram &program, std::span<const ScalarType> inputs,
             std::span<const ScalarType> outputs);
 
-/// One line, such as "a = in0:f32; b = mul(a, 0.5:f32); yield b". Parsing it gives the program back.
+/// One line, such as "a = in0:f32; b = mul(a, 0.5:f32); yield b". Parsing it gives the program
+/// back.
 std::string toString(const ScalarProgram &program);
 ScalarProgram parseScalarProgram(std::string_view text);
 

@@ -24,6 +24,9 @@ ByteRange extentOf(const Call &call, Access access, size_t index);
 /// What `range` covers as it moves by strides[i] in each of counts[i] iterations.
 ByteRange sweep(ByteRange range, std::span<const int64_t> strides, std::span<const int64_t> counts);
 
+/// What must divide the operand's address, on every iteration.
+int64_t alignmentOf(const Call &call, const Operand &operand);
+
 /// The machine's `word` for a strided copy.
 int64_t copyWord(const Call &call);
 

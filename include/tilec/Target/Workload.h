@@ -1,0 +1,45 @@
+#ifndef TILEC_TARGET_WORKLOAD_H
+#define TILEC_TARGET_WORKLOAD_H
+
+#include "tilec/Target/Call.h"
+
+/// A call in the terms of its cycle formula, where those are not simply its fields.
+namespace tilec {
+
+// clang-format off
+enum class OpClass : uint8_t {
+  Simple, MinMax, Select, Exp, Log, Sigmoid, Sqrt, Divide, Erf, Trig, Other,
+};
+// clang-format on
+std::span<const std::string_view> enumNames(OpClass);
+
+struct PricedOp {
+  OpClass kind = OpClass::Simple;
+  /// f16, f32, i32 or i64.
+  ScalarType type = ScalarType::F32;
+
+  bool operator==(const PricedOp &) const = default;
+};
+
+/// The type in which the machine computes on values that are stored as `type`.
+ScalarType pricedType(ScalarType type);
+
+/// One for each instruction but inputs and constants.
+std::vector<PricedOp> pricedOps(const ScalarProgram &program);
+
+/// The types of a map's operands that are contiguous along a row.
+std::vector<ScalarType> streamsOf(const Call &map);
+
+struct LoopWorkload {
+  int64_t parallel = 1, serial = 1, accesses = 0;
+};
+LoopWorkload workloadOf(const Call &loop);
+
+GemmMode modeOf(const Call &gemm);
+
+/// The wider side.
+int64_t castBytes(const Call &cast);
+
+} // namespace tilec
+
+#endif // TILEC_TARGET_WORKLOAD_H

@@ -1,0 +1,251 @@
+#include "tilec/Package/Cost.h"
+#include "tilec/Package/Walk.h"
+#include "tilec/Target/Elements.h"
+#include "tilec/Target/Timing.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace tilec {
+namespace {
+
+/// Sets the step's busy tiles, busiest tile and balance. Returns the busiest tile's work.
+int64_t summarise(std::span<const int64_t> workByTile, StepCost &cost) {
+  int64_t most = 0;
+  double total = 0;
+  for (int32_t tile = 0; tile < std::ssize(workByTile); ++tile) {
+    int64_t work = workByTile[tile];
+    cost.busyTiles += work > 0;
+    total += static_cast<double>(work);
+    if (work > most) {
+      most = work;
+      cost.busiestTile = tile;
+    }
+  }
+  if (most > 0)
+    cost.balance = total / static_cast<double>(cost.busyTiles) / static_cast<double>(most);
+  return most;
+}
+
+/// Deals the step's cycles out in proportion to the bytes, so that they sum exactly.
+void shareByBytes(const std::map<int32_t, int64_t> &bytesByOrigin, CostKind kind, StepCost &cost) {
+  int64_t bytesSoFar = 0, dealt = 0;
+  for (auto [origin, bytes] : bytesByOrigin) {
+    if (bytes == 0)
+      continue;
+    bytesSoFar += bytes;
+    auto due = static_cast<int64_t>(__int128{cost.cycles} * bytesSoFar / cost.receivedBytes);
+    cost.shares.push_back({origin, kind, due - dealt});
+    dealt = due;
+  }
+  if (dealt < cost.cycles)
+    cost.shares.push_back({-1, kind, cost.cycles - dealt});
+}
+
+StepCost computeCost(const Target &target, const ComputeStep &step) {
+  StepCost cost;
+  Shape work(target.totalTiles()), callCycles;
+  for (const auto &[tiles, call, origin] : step.calls) {
+    callCycles.push_back(timing::call(target, call));
+    for (int32_t tile : tiles)
+      work[tile] = checkedAdd(work[tile], callCycles.back());
+    if (call.kernel == Kernel::Gemm) {
+      const int64_t factors[] = {call.rows, call.inner, call.width, product(call.times),
+                                 std::ssize(tiles)};
+      cost.multiplyAdds = checkedAdd(cost.multiplyAdds, product(factors));
+    }
+  }
+  cost.cycles = summarise(work, cost);
+
+  // Of equally busy tiles, the first to be named is the one whose calls are reported.
+  for (const TileCall &tileCall : step.calls) {
+    auto found = std::ranges::find(tileCall.tiles, cost.cycles, [&](int32_t t) { return work[t]; });
+    if (found != tileCall.tiles.end()) {
+      cost.busiestTile = *found;
+      break;
+    }
+  }
+  std::map<std::pair<int32_t, Kernel>, int64_t> shares;
+  for (size_t index = 0; index < step.calls.size(); ++index)
+    if (const TileCall &one = step.calls[index];
+        std::ranges::binary_search(one.tiles, cost.busiestTile))
+      shares[{one.origin, one.call.kernel}] += callCycles[index];
+  for (auto [key, cycles] : shares)
+    cost.shares.push_back({key.first, static_cast<CostKind>(key.second), cycles});
+  return cost;
+}
+
+/// The words that one phase moves through each tile's two sides and each of its elements.
+class TileLoads {
+public:
+  explicit TileLoads(const Target &target)
+      : elements(target), memory{target.memoryBase, target.memoryLimit},
+        firstElement(elements.indexOf(memory.begin)),
+        columns(firstElementColumn + elements.count() - firstElement), rowOf(target.totalTiles()),
+        received(columns) {}
+
+  void add(const Delivery &delivery) {
+    const TransferGroup &group = *delivery.group;
+    for (const Transfer &transfer : delivery.transfers) {
+      int64_t length = timing::transferLength(transfer.bytes, transfer.paired);
+      if (transfer.paired && (transfer.sender ^ 1) < std::ssize(rowOf))
+        row(transfer.sender ^ 1)[sendColumn] += length;
+      int64_t *sender = row(transfer.sender);
+      sender[sendColumn] += length;
+      received[receiveColumn] += length;
+      // An element that only sends, or only receives, is never busier than that side of its tile.
+      if (group.sourceBuffer < 0 && group.destinationBuffer < 0) {
+        addWords(sender, sourceOf(transfer), transfer.paired);
+        addWords(received.data(), destinationOf(transfer), transfer.paired);
+      }
+    }
+    for (int64_t column = 0; column < columns; ++column)
+      if (int64_t words = std::exchange(received[column], 0))
+        for (int32_t tile : delivery.tiles)
+          row(tile)[column] += words;
+  }
+
+  Shape byTile() const {
+    Shape loads(rowOf.size());
+    for (size_t tile = 0; tile < rowOf.size(); ++tile)
+      if (rowOf[tile] > 0)
+        loads[tile] = std::ranges::max(std::span(table).subspan(rowOf[tile] - 1, columns));
+    return loads;
+  }
+
+private:
+  static constexpr int64_t sendColumn = 0, receiveColumn = 1, firstElementColumn = 2;
+
+  int64_t *row(int32_t tile) {
+    if (rowOf[tile] == 0) {
+      rowOf[tile] = static_cast<int32_t>(table.size() + 1);
+      table.resize(table.size() + columns);
+    }
+    return &table[rowOf[tile] - 1];
+  }
+
+  /// A plan that does not fit is costed too, and may reach outside the memory.
+  void addWords(int64_t *loads, ByteRange range, bool paired) const {
+    range = {std::max(range.begin, memory.begin), std::min(range.end, memory.end)};
+    elements.split(range, [&](int64_t element, int64_t bytes) {
+      loads[firstElementColumn + element - firstElement] += bytes >> (paired ? 3 : 2);
+    });
+  }
+
+  ElementMap elements;
+  ByteRange memory;
+  int64_t firstElement, columns;
+  /// One more than where a tile's row starts in `table`, or 0.
+  std::vector<int32_t> rowOf;
+  Shape table, received;
+};
+
+/// The bytes that one phase puts on each link of the ring, in each direction.
+class LinkLoads {
+public:
+  explicit LinkLoads(const Target &target)
+      : target(target), upward(target.chips), downward(target.chips) {}
+
+  void add(const Delivery &delivery) {
+    if (target.chips == 1)
+      return;
+    receivers.clear();
+    for (auto tile = delivery.tiles.begin(); tile != delivery.tiles.end();) {
+      receivers.push_back(*tile / target.tiles);
+      tile = std::lower_bound(tile, delivery.tiles.end(), (receivers.back() + 1) * target.tiles);
+    }
+    int64_t home = 0, bytes = 0;
+    for (const Transfer &transfer : delivery.transfers) {
+      if (int64_t chip = transfer.sender / target.tiles; chip != home)
+        send(std::exchange(home, chip), std::exchange(bytes, 0));
+      bytes += transfer.bytes;
+    }
+    send(home, bytes);
+  }
+
+  int64_t cycles() const {
+    int64_t bytes = std::max(std::ranges::max(upward), std::ranges::max(downward));
+    return mostHops == 0 ? 0 : timing::link(target, bytes, mostHops);
+  }
+
+private:
+  /// The shorter way round, and upward on a tie. A multicast crosses each link once.
+  void send(int64_t home, int64_t bytes) {
+    if (bytes == 0)
+      return;
+    int64_t chips = target.chips, up = 0, down = 0;
+    for (int64_t chip : receivers) {
+      int64_t ahead = (chip - home + chips) % chips;
+      if (2 * ahead <= chips)
+        up = std::max(up, ahead);
+      else
+        down = std::max(down, chips - ahead);
+    }
+    for (int64_t hop = 0; hop < up; ++hop)
+      upward[(home + hop) % chips] += bytes;
+    for (int64_t hop = 0; hop < down; ++hop)
+      downward[(home - hop + chips) % chips] += bytes;
+    mostHops = std::max({mostHops, up, down});
+  }
+
+  const Target &target;
+  Shape upward, downward, receivers;
+  int64_t mostHops = 0;
+};
+
+StepCost exchangeCost(const Target &target, const ExchangeStep &step) {
+  StepCost cost;
+  TileLoads tiles(target);
+  LinkLoads links(target);
+  std::map<int32_t, int64_t> bytesByOrigin;
+  for (const Delivery &delivery : Deliveries(step)) {
+    tiles.add(delivery);
+    links.add(delivery);
+    int64_t bytes = 0;
+    for (const Transfer &transfer : delivery.transfers)
+      bytes += transfer.bytes;
+    cost.transfers += std::ssize(delivery.transfers);
+    cost.bytes += bytes;
+    cost.receivedBytes += bytes * std::ssize(delivery.tiles);
+    bytesByOrigin[delivery.group->origin] += bytes * std::ssize(delivery.tiles);
+  }
+  cost.linkCycles = links.cycles();
+  cost.cycles = std::max(timing::exchange(summarise(tiles.byTile(), cost)), cost.linkCycles);
+  shareByBytes(bytesByOrigin, CostKind::Exchange, cost);
+  return cost;
+}
+
+StepCost hostCost(const Target &target, const HostStep &step) {
+  StepCost cost;
+  Shape byTile(target.totalTiles()), byChip(target.chips);
+  std::map<int32_t, int64_t> bytesByOrigin;
+  for (const HostGroup &group : step.groups) {
+    int64_t bytes = 0;
+    for (const HostRun &run : group.runs) {
+      byTile[run.tile] += run.bytes;
+      byChip[run.tile / target.tiles] += run.bytes;
+      bytes += run.bytes;
+    }
+    bytesByOrigin[group.origin] += bytes;
+    cost.bytes += bytes;
+  }
+  cost.receivedBytes = cost.bytes;
+  cost.cycles = timing::host(target, std::ranges::max(byChip), summarise(byTile, cost));
+  if (step.purpose == Purpose::Stream)
+    shareByBytes(bytesByOrigin, CostKind::Stream, cost);
+  return cost;
+}
+
+} // namespace
+
+StepCost costOf(const Target &target, const Step &step) {
+  return std::visit(
+      Overloaded{[&](const ComputeStep &compute) { return computeCost(target, compute); },
+                 [&](const ExchangeStep &exchange) { return exchangeCost(target, exchange); },
+                 [&](const HostStep &host) { return hostCost(target, host); },
+                 [](const auto &) { return StepCost{}; }},
+      step);
+}
+
+} // namespace tilec
