@@ -1,1 +1,2 @@
 tilec_library(Schedule TilecAllocator TilecPackage)
+target_link_libraries(TilecSchedule PRIVATE nlohmann_json::nlohmann_json)

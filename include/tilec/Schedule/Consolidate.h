@@ -10,7 +10,7 @@ namespace tilec {
 /// Counts are of stored calls and phases, not of iterations.
 struct ConsolidationSummary {
   int64_t phasesBefore = 0, phasesAfter = 0;
-  /// Local copies, transposes and fills that moved over a phase, or were dropped.
+  /// Calls that moved over a phase, and local copies, transposes and fills that were dropped.
   int64_t hoistedCalls = 0, sunkCalls = 0, droppedCalls = 0;
   /// Transfer groups that moved over a compute step, into an earlier phase.
   int64_t hoistedGroups = 0;
@@ -26,7 +26,8 @@ ConsolidationSummary consolidate(Program &program, const Target &target);
 std::string audit(const Program &program);
 
 /// Consolidates and allocates, keeping only changes after which the executable still fits and no
-/// program is dearer. `summary`, if given, describes the first program.
+/// program is dearer. One that does not fit to begin with is only allocated. `summary`, if given,
+/// describes the first program.
 MemoryUse consolidateAndAllocate(Executable &executable, ConsolidationSummary *summary = nullptr);
 
 } // namespace tilec

@@ -10,6 +10,10 @@ namespace tilec {
 /// `Program::buffers` stays, for reports.
 void link(Executable &executable);
 
+/// The modelled cycles that one of an allocated executable's programs will take. It links a copy
+/// of one step at a time, and leaves the program as it is.
+int64_t cyclesOnceLinked(const Executable &executable, const Program &program);
+
 } // namespace tilec
 
 #endif // TILEC_SCHEDULE_LINK_H

@@ -1,0 +1,118 @@
+#include "Footprint.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace tilec::schedule {
+namespace {
+
+Pattern copyPattern(const Call &call, Access access, const Operand &operand) {
+  int64_t rows = call.rows, bytes = call.bytes;
+  if (call.kernel == Kernel::Transpose) {
+    rows = access == Access::Read ? call.rows : call.width;
+    bytes = (access == Access::Read ? call.width : call.rows) * sizeOf(operand.type);
+  }
+  Pattern pattern({operand.address, operand.address + bytes});
+  if (call.kernel == Kernel::CopyStrided || call.kernel == Kernel::Transpose)
+    pattern.repeat(rows, operand.strides[0]);
+  pattern.repeat(call.times, operand.times);
+  return pattern;
+}
+
+/// Whether the call stores one value for each row and column, and these fill the extent.
+bool fillsExtent(const Call &call, const Operand &written, ByteRange extent) {
+  constexpr Kernel storeEachValue[] = {Kernel::Gemm, Kernel::Map, Kernel::Gelu, Kernel::Cast};
+  return std::ranges::count(storeEachValue, call.kernel) > 0 && call.times.empty() &&
+         std::ranges::count(written.strides, 0) == 0 &&
+         extent.size() == call.rows * call.width * sizeOf(written.type);
+}
+
+} // namespace
+
+bool isLocalCopy(const Call &call) {
+  return call.kernel == Kernel::Copy || call.kernel == Kernel::CopyStrided ||
+         call.kernel == Kernel::Transpose || call.kernel == Kernel::Fill;
+}
+
+Footprint footprintOf(const Call &call, Access access, size_t index) {
+  const Operand &operand = (access == Access::Read ? call.reads : call.writes)[index];
+  if (isLocalCopy(call))
+    return {operand.buffer, access, copyPattern(call, access, operand), true, operand.advance};
+  ByteRange extent = extentOf(call, access, index);
+  bool exact = access == Access::Write && fillsExtent(call, operand, extent);
+  return {operand.buffer, access, Pattern(extent), exact, operand.advance};
+}
+
+std::vector<Footprint> footprintsOf(const Call &call) {
+  std::vector<Footprint> footprints;
+  footprints.reserve(call.reads.size() + call.writes.size() + 1);
+  for (size_t index = 0; index < call.reads.size(); ++index)
+    footprints.push_back(footprintOf(call, Access::Read, index));
+  for (size_t index = 0; index < call.writes.size(); ++index)
+    footprints.push_back(footprintOf(call, Access::Write, index));
+  if (call.kernel == Kernel::Gemm && call.accumulate) {
+    footprints.push_back(footprints.back());
+    footprints.back().access = Access::Read;
+  }
+  return footprints;
+}
+
+template <typename ForEach> TileRuns TileRuns::collect(ForEach forEach) {
+  std::vector<size_t> ends;
+  forEach([&](size_t key, ByteRange) {
+    if (key + 1 >= ends.size())
+      ends.resize(key + 2);
+    ++ends[key + 1];
+  });
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  Runs byKey(ends.empty() ? 0 : ends.back());
+  forEach([&](size_t key, ByteRange range) { byKey[ends[key]++] = range; });
+
+  TileRuns result;
+  Runs ranges;
+  for (size_t key = 0; key + 1 < ends.size(); ++key) {
+    ranges.assign(byKey.data() + (key > 0 ? ends[key - 1] : 0), byKey.data() + ends[key]);
+    coalesce(ranges);
+    result.runs.insert(result.runs.end(), ranges.begin(), ranges.end());
+    result.starts.push_back(result.runs.size());
+  }
+  return result;
+}
+
+TileRuns::TileRuns(const TransferGroup &group, Access access) {
+  if (access == Access::Read) {
+    *this = collect([&](auto visit) {
+      for (const Transfer &transfer : group.transfers)
+        visit(transfer.sender, {transfer.source, int64_t{transfer.source} + transfer.bytes});
+    });
+    return;
+  }
+  // What one set of tiles receives mostly joins into a few runs, so no multicast is expanded.
+  TileRuns bySet = collect([&](auto visit) {
+    for (const Transfer &transfer : group.transfers)
+      visit(transfer.receivers,
+            {transfer.destination, int64_t{transfer.destination} + transfer.bytes});
+  });
+  *this = collect([&](auto visit) {
+    for (int32_t set = 0; set < bySet.tileLimit(); ++set)
+      for (ByteRange run : bySet.on(set))
+        for (int32_t at = group.receiverStarts[set]; at < group.receiverStarts[set + 1]; ++at)
+          visit(group.receiverTiles[at], run);
+  });
+}
+
+Shape relativeAdvance(std::span<const int64_t> a, std::span<const int64_t> b) {
+  Shape difference(a.begin(), a.end());
+  difference.resize(std::max(a.size(), b.size()));
+  for (size_t loop = 0; loop < b.size(); ++loop)
+    difference[loop] -= b[loop];
+  while (!difference.empty() && difference.back() == 0)
+    difference.pop_back();
+  return difference;
+}
+
+bool advances(std::span<const int64_t> advance) {
+  return std::ranges::any_of(advance, [](int64_t stride) { return stride != 0; });
+}
+
+} // namespace tilec::schedule

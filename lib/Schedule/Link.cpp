@@ -1,0 +1,134 @@
+#include "tilec/Schedule/Link.h"
+
+#include "Placement.h"
+
+#include "tilec/Package/Cost.h"
+#include "tilec/Support/Parallel.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <utility>
+
+using tilec::schedule::Placement;
+
+namespace tilec {
+namespace {
+
+/// Only a plan that is far from fitting can pass 32 bits, and it is only reported on.
+int32_t transferAddress(int64_t base, int32_t offset, int32_t bytes) {
+  int64_t highest = std::numeric_limits<int32_t>::max() - bytes;
+  return static_cast<int32_t>(std::min(base + offset, highest));
+}
+
+/// The tiles, parted by where the call's reads lie on them.
+std::vector<std::vector<int32_t>> tilesByAddress(TileCall &tileCall, const Placement &placement) {
+  std::vector<int32_t> residents;
+  for (const Operand &operand : tileCall.call.reads)
+    if (placement.isResident(operand.buffer))
+      residents.push_back(operand.buffer);
+
+  std::vector<std::vector<int32_t>> parts;
+  if (residents.empty() && !tileCall.tiles.empty()) {
+    parts.push_back(std::move(tileCall.tiles));
+    return parts;
+  }
+  std::map<Shape, size_t> partAt;
+  Shape bases(residents.size());
+  for (int32_t tile : tileCall.tiles) {
+    std::ranges::transform(residents, bases.begin(),
+                           [&](int32_t buffer) { return placement.baseOf(buffer, tile); });
+    auto [entry, isNew] = partAt.try_emplace(bases, parts.size());
+    if (isNew)
+      parts.emplace_back();
+    parts[entry->second].push_back(tile);
+  }
+  return parts;
+}
+
+void link(Call &call, int32_t tile, const Placement &placement) {
+  for (Operand &operand : call.reads)
+    operand.address += placement.baseOf(std::exchange(operand.buffer, -1), tile);
+  for (Operand &operand : call.writes)
+    operand.address += placement.transientBaseOf(std::exchange(operand.buffer, -1));
+}
+
+void link(ComputeStep &step, const Placement &placement) {
+  std::vector<TileCall> linked;
+  linked.reserve(step.calls.size());
+  for (TileCall &tileCall : step.calls) {
+    std::vector<std::vector<int32_t>> parts = tilesByAddress(tileCall, placement);
+    for (std::vector<int32_t> &tiles : parts) {
+      Call call = &tiles == &parts.back() ? std::move(tileCall.call) : tileCall.call;
+      link(call, tiles.front(), placement);
+      linked.push_back({std::move(tiles), std::move(call), tileCall.origin});
+    }
+  }
+  step.calls = std::move(linked);
+}
+
+void link(ExchangeStep &step, const Placement &placement) {
+  for (TransferGroup &group : step.groups) {
+    int32_t source = std::exchange(group.sourceBuffer, -1);
+    int64_t destination = placement.transientBaseOf(std::exchange(group.destinationBuffer, -1));
+    for (Transfer &transfer : group.transfers) {
+      transfer.source = transferAddress(placement.baseOf(source, transfer.sender), transfer.source,
+                                        transfer.bytes);
+      transfer.destination = transferAddress(destination, transfer.destination, transfer.bytes);
+    }
+  }
+}
+
+void link(HostStep &step, const Placement &placement) {
+  for (HostGroup &group : step.groups) {
+    int32_t buffer = std::exchange(group.buffer, -1);
+    for (HostRun &run : group.runs)
+      run.address += step.purpose == Purpose::Output ? placement.baseOf(buffer, run.tile)
+                                                     : placement.transientBaseOf(buffer);
+  }
+}
+
+void link(Step &step, const Placement &placement) {
+  if (auto *compute = std::get_if<ComputeStep>(&step))
+    link(*compute, placement);
+  else if (auto *exchange = std::get_if<ExchangeStep>(&step))
+    link(*exchange, placement);
+  else if (auto *host = std::get_if<HostStep>(&step))
+    link(*host, placement);
+}
+
+} // namespace
+
+void link(Executable &executable) {
+  for (Program &program : executable.programs) {
+    Placement placement(executable, program);
+    parallelFor(std::ssize(program.steps),
+                [&](int64_t index) { link(program.steps[index], placement); });
+  }
+}
+
+int64_t cyclesOnceLinked(const Executable &executable, const Program &program) {
+  Placement placement(executable, program);
+  Shape cycles(program.steps.size());
+  parallelFor(std::ssize(cycles), [&](int64_t index) {
+    const auto *host = std::get_if<HostStep>(&program.steps[index]);
+    if (host && host->purpose != Purpose::Stream)
+      return;
+    Step step = program.steps[index];
+    link(step, placement);
+    cycles[index] = costOf(executable.target, step).cycles;
+  });
+
+  int64_t total = 0;
+  Shape counts;
+  for (size_t index = 0; index < cycles.size(); ++index) {
+    if (const auto *repeat = std::get_if<RepeatStep>(&program.steps[index]))
+      counts.push_back(repeat->count);
+    else if (std::holds_alternative<EndStep>(program.steps[index]))
+      counts.pop_back();
+    total = checkedAdd(total, checkedMul(cycles[index], product(counts)));
+  }
+  return total;
+}
+
+} // namespace tilec
