@@ -1,1 +1,15 @@
 tilec_library(Kernels TilecTarget hwy::hwy)
+
+# Each Highway target compiles a file once more, so only the gemm is built for AVX-512. Below AVX2
+# there is no fused multiply-add, and the portable target serves.
+set(disabled "HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
+target_compile_definitions(TilecKernels PRIVATE HWY_BROKEN_EMU128=0
+                           "HWY_DISABLED_TARGETS=(${disabled}|TILEC_ALSO_DISABLED)")
+file(GLOB narrow_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER narrow_sources EXCLUDE REGEX "/Strip.cpp$")
+set_source_files_properties(${narrow_sources} PROPERTIES
+                            COMPILE_DEFINITIONS TILEC_ALSO_DISABLED=HWY_AVX3)
+set_source_files_properties(Strip.cpp PROPERTIES COMPILE_DEFINITIONS TILEC_ALSO_DISABLED=0)
+
+# Highway includes each file again by name.
+target_include_directories(TilecKernels PRIVATE .)

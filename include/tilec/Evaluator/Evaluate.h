@@ -7,7 +7,7 @@
 
 namespace tilec {
 
-/// The results of `task`, on the threads of the current TBB arena. The operands must have the
+/// The results of `task`, computed on all threads. The operands must have the
 /// task's types. Sums of floats are taken in f32, then rounded and saturated to the result's type.
 std::vector<Tensor> evaluate(const Task &task, std::span<const TensorView> operands);
 

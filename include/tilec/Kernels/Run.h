@@ -14,7 +14,7 @@ struct TileBytes {
   int64_t base = 0;
 };
 
-class CompiledProgram;
+class LoopNest;
 
 /// A call that is ready to run on any tile, and on several threads at once.
 class PreparedCall {
@@ -28,7 +28,7 @@ public:
 
 private:
   const Call *call;
-  std::shared_ptr<const CompiledProgram> program;
+  std::shared_ptr<const LoopNest> nest;
 };
 
 } // namespace tilec

@@ -1,0 +1,162 @@
+#include "tilec/Kernels/LoopNest.h"
+
+#include "LoopOrder.h"
+#include "Registers.h"
+#include "tilec/Target/Operands.h"
+
+#include <algorithm>
+
+namespace tilec {
+namespace {
+
+/// A read and a write that tie parallel points together if their bytes meet.
+struct Hazard {
+  size_t read, write;
+  ByteRange readBytes, writeBytes;
+
+  bool arises(std::span<std::byte *const> operands) const {
+    auto apart = static_cast<int64_t>(reinterpret_cast<uintptr_t>(operands[write]) -
+                                      reinterpret_cast<uintptr_t>(operands[read]));
+    return readBytes.overlaps({writeBytes.begin + apart, writeBytes.end + apart});
+  }
+};
+
+ByteRange reachOf(const Stream &stream, std::span<const Loop> loops, size_t operand) {
+  Shape strides = {stream.positionStride}, counts = {std::max<int64_t>(stream.positions, 1)};
+  for (const Loop &loop : loops) {
+    strides.push_back(loop.strides[operand]);
+    counts.push_back(loop.extent);
+  }
+  return sweep({0, sizeOf(stream.block.type)}, strides, counts);
+}
+
+/// Whether each parallel point reads only its own part of what is written.
+bool moveTogether(std::span<const Loop> parallel, size_t read, size_t write) {
+  return std::ranges::all_of(parallel, [&](const Loop &loop) {
+    return loop.extent == 1 ||
+           (loop.strides[read] == loop.strides[write] && loop.strides[write] != 0);
+  });
+}
+
+/// Enough to spread the cost of a step, and few enough for the registers to stay in cache.
+int64_t pointsPerBlock(const RegisterProgram &program) {
+  int64_t fitting = (int64_t{256} << 10) / std::max<int64_t>(program.bytesPerPoint, 1);
+  return std::clamp<int64_t>(fitting, 16, 768);
+}
+
+/// Moves the streams and indices through the loops, and runs a block at each place.
+class Walker {
+public:
+  Walker(const LoopOrder &order, const RegisterProgram &program, std::span<Stream> streams,
+         size_t reads, std::span<IndexRamp> indices)
+      : order(order), registers(program, order.blockRows * order.blockColumns), streams(streams),
+        indices(indices), block{1, 1, streams.data(), streams.data() + reads, indices.data()} {}
+
+  void run() {
+    walk(order.outer, [&] { runBlocks(); });
+  }
+
+private:
+  void step(const Loop &loop, int64_t count) {
+    const int64_t *stride = loop.strides.data();
+    for (Stream &stream : streams)
+      stream.block.data += *stride++ * count;
+    for (IndexRamp &index : indices)
+      index.first += *stride++ * count;
+  }
+
+  /// Calls `body` with the length of each piece of the loop, and leaves the place as it was.
+  template <typename Body> void inPieces(const Loop &loop, int64_t length, const Body &body) {
+    int64_t done = 0;
+    for (; done + length < loop.extent; done += length) {
+      body(length);
+      step(loop, length);
+    }
+    body(loop.extent - done);
+    step(loop, -done);
+  }
+
+  template <typename Body> void walk(std::span<const Loop> loops, const Body &body) {
+    if (loops.empty())
+      return body();
+    inPieces(loops.front(), 1, [&](int64_t) { walk(loops.subspan(1), body); });
+  }
+
+  void runBlocks() {
+    inPieces(order.rows, order.blockRows, [&](int64_t rows) {
+      inPieces(order.columns, order.blockColumns, [&](int64_t columns) {
+        block.rows = rows;
+        block.columns = columns;
+        walk(order.serial, [&] { registers.run(block); });
+      });
+    });
+  }
+
+  const LoopOrder &order;
+  Registers registers;
+  std::span<Stream> streams;
+  std::span<IndexRamp> indices;
+  PointBlock block;
+};
+
+} // namespace
+
+struct LoopNest::Plan {
+  RegisterProgram program;
+  std::vector<Stream> streams;
+  size_t reads = 0;
+  bool empty = false;
+  std::vector<Hazard> hazards;
+  /// The second runs one point at a time, for when a hazard arises.
+  LoopOrder blocked, sequential;
+};
+
+LoopNest::LoopNest(const Call &call) {
+  auto made = std::make_unique<Plan>();
+  made->program = assignRegisters(call.program);
+  made->reads = call.reads.size();
+  std::vector<Stream> &streams = made->streams;
+  for (const auto *operands : {&call.reads, &call.writes})
+    for (const Operand &operand : *operands)
+      streams.push_back({{.type = operand.type}, operand.positions, operand.positionStride});
+
+  std::vector<Loop> loops = loopsOf(call);
+  made->empty = std::ranges::any_of(loops, [](const Loop &loop) { return loop.extent == 0; });
+  size_t parallel = loops.size() - (call.kernel == Kernel::Loop ? call.serialLoops : 0);
+  for (size_t read = 0; read < made->reads && !made->empty; ++read)
+    for (size_t write = made->reads; write < streams.size(); ++write)
+      if (!moveTogether(std::span(loops).first(parallel), read, write))
+        made->hazards.push_back({read, write, reachOf(streams[read], loops, read),
+                                 reachOf(streams[write], loops, write)});
+
+  size_t strides = loops.empty() ? streams.size() : loops[0].strides.size();
+  made->blocked = orderLoops(loops, parallel, strides, pointsPerBlock(made->program));
+  if (!made->hazards.empty())
+    made->sequential = orderLoops(loops, 0, strides, 1);
+  plan = std::move(made);
+}
+
+LoopNest::~LoopNest() = default;
+
+void LoopNest::run(std::span<std::byte *const> operands, std::span<const int64_t> counters) const {
+  if (plan->empty)
+    return;
+  bool tied = std::ranges::any_of(plan->hazards,
+                                  [&](const Hazard &hazard) { return hazard.arises(operands); });
+  const LoopOrder &order = tied ? plan->sequential : plan->blocked;
+  const Shape &rowSteps = order.rows.strides, &columnSteps = order.columns.strides;
+
+  thread_local std::vector<Stream> streams;
+  streams = plan->streams;
+  for (size_t i = 0; i < streams.size(); ++i)
+    streams[i].block = {operands[i], streams[i].block.type, rowSteps[i], columnSteps[i]};
+
+  thread_local std::vector<IndexRamp> indices;
+  indices.clear();
+  for (size_t i = streams.size(), loop = 0; i < rowSteps.size(); ++i, ++loop)
+    indices.push_back({loop < counters.size() ? counters[loop] : 0, rowSteps[i], columnSteps[i]});
+
+  Walker(order, plan->program, streams, plan->reads, indices).run();
+}
+
+} // namespace tilec

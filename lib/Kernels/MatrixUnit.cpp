@@ -1,0 +1,115 @@
+#include "Invocation.h"
+#include "Strip.h"
+#include "tilec/Kernels/Scratch.h"
+
+#include <algorithm>
+
+namespace tilec {
+namespace {
+
+/// A `gemm` call, cut into pieces that fit the host's caches. The sum is rounded to the output's
+/// type after every panel anyway, so passing it through the output between pieces changes nothing.
+class MatrixUnit {
+public:
+  explicit MatrixUnit(const Invocation &invocation)
+      : left(invocation.read(0)), weights(invocation.read(1)), out(invocation.write(0)),
+        panel(panelOf(gemmMode(left.type, out.type))), rows(invocation.call.rows),
+        inner(roundUp(invocation.call.inner, panel.depth)),
+        width(roundUp(invocation.call.width, panel.width)),
+        scale(isF8(left.type) ? invocation.scale(2, 2) : 0) {}
+
+  void run(bool accumulate) const {
+    for (int64_t column = 0; column < width; column += Strip::groupWidth)
+      for (int64_t k = 0; k < inner; k += Strip::maxDepth)
+        multiplyPiece({k, std::min(Strip::maxDepth, inner - k), column,
+                       std::min(Strip::groupWidth, width - column)},
+                      accumulate || k > 0);
+  }
+
+private:
+  struct Piece {
+    int64_t k, depth, column, width;
+  };
+
+  /// The rows of one panel of the left factor or the output, whose own stride separates panels.
+  static Block rowsOfPanel(const Block &panels, int64_t index) {
+    return Block::ofRows(panels.at(index, 0).data, panels.type, 32);
+  }
+
+  /// Gives [width / 16][depth][16]. The scale goes in here, where it is exact.
+  const float *packWeights(const Piece &piece) const {
+    thread_local Scratch scratch;
+    auto *packed = scratch.get<float>(piece.depth * roundUp(piece.width, Strip::width));
+    int64_t size = sizeOf(weights.type);
+    alignas(64) std::byte codes[Strip::maxDepth * Strip::width * sizeof(float)];
+    for (int64_t column = 0; column < piece.width; column += panel.width) {
+      float *strip = packed + column / Strip::width * Strip::width * piece.depth;
+      Block floats = Block::ofFloats(strip + column % Strip::width, Strip::width);
+      bool direct = weights.type == ScalarType::F32;
+      Block turned = direct ? floats : Block::ofRows(codes, weights.type, panel.width * size);
+      for (int64_t k = 0; k < piece.depth; k += panel.depth) {
+        int64_t offset = (piece.column + column) * inner + (piece.k + k) * panel.width;
+        Block stored = Block::ofRows(weights.data + offset * size, weights.type, 32);
+        copyBlock(stored.transposed(), turned.at(k, 0), panel.depth, panel.width);
+      }
+      if (!direct)
+        loadFloats(turned, strip + column % Strip::width, Strip::width, piece.depth, panel.width,
+                   scale);
+    }
+    return packed;
+  }
+
+  void multiplyPiece(const Piece &piece, bool accumulate) const {
+    const float *packed = packWeights(piece);
+    alignas(64) float leftRows[Strip::maxRows * Strip::leftPitch];
+    Strip strip{.left = leftRows,
+                .depth = piece.depth,
+                .panelDepth = panel.depth,
+                .accumulate = accumulate};
+    // Garbage in one panel's padding columns must not slow the other panels.
+    std::array<bool, Strip::groupWidth / Strip::width> saturating = {};
+    for (int64_t row = 0; row < rows; row += Strip::maxRows) {
+      strip.rows = std::min(Strip::maxRows, rows - row);
+      for (int64_t k = 0; k < piece.depth; k += panel.depth)
+        loadFloats(rowsOfPanel(left, (piece.k + k) / panel.depth).at(row, 0), leftRows + k,
+                   Strip::leftPitch, strip.rows, panel.depth);
+      for (int64_t column = 0; column < piece.width; column += Strip::width) {
+        strip.weights = packed + column * piece.depth;
+        multiplyInto(strip, row, piece.column + column, saturating[column / Strip::width]);
+      }
+    }
+  }
+
+  /// A row of a narrow panel is half of a strip's, so those are joined on the way.
+  void multiplyInto(Strip strip, int64_t row, int64_t column, bool &saturating) const {
+    auto outAt = [&](int64_t offset) {
+      std::byte *data = out.at((column + offset) / panel.width, 0).data;
+      return Block::ofRows(data, out.type, panel.width * sizeOf(out.type)).at(row, 0);
+    };
+    if (panel.width == Strip::width) {
+      strip.out = outAt(0);
+      return multiplyStrip(strip, saturating);
+    }
+    alignas(64) float joined[Strip::maxRows * Strip::width] = {};
+    strip.out = Block::ofFloats(joined, Strip::width);
+    int64_t columns = std::min(Strip::width, width - column);
+    for (int64_t offset = 0; offset < columns && strip.accumulate; offset += panel.width)
+      copyBlock(outAt(offset), strip.out.at(0, offset), strip.rows, panel.width);
+    multiplyStrip(strip, saturating);
+    for (int64_t offset = 0; offset < columns; offset += panel.width)
+      copyBlock(strip.out.at(0, offset), outAt(offset), strip.rows, panel.width);
+  }
+
+  Block left, weights, out;
+  Panel panel;
+  int64_t rows, inner, width;
+  int scale;
+};
+
+} // namespace
+
+void runGemm(const Invocation &invocation) {
+  MatrixUnit(invocation).run(invocation.call.accumulate);
+}
+
+} // namespace tilec

@@ -1,0 +1,123 @@
+#include "Strip.h"
+
+#include <algorithm>
+#include <type_traits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "Strip.cpp"
+#include <hwy/foreach_target.h>
+
+#include "Formats-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilec::HWY_NAMESPACE {
+namespace {
+
+constexpr int64_t vectors = Strip::width / lanes;
+/// Twelve sums cover the latency of two multiply-add units, and leave registers for the factors.
+constexpr int64_t blockRows = 12 / vectors;
+
+enum class Rounding : uint8_t { None, Quick, Saturating };
+
+/// The running sums of `Rows` rows, which live in registers.
+template <int64_t Rows> struct Sums {
+  static constexpr int64_t count = Rows * vectors;
+  Floats values[count];
+
+  template <typename Action> HWY_INLINE void forEach(Action action) {
+#pragma unroll
+    for (int64_t i = 0; i < count; ++i)
+      action(values[i], i / vectors, i % vectors * lanes);
+  }
+
+  HWY_INLINE void addProducts(const float *left, const float *weights, int64_t depth) {
+#pragma unroll 4
+    for (int64_t k = 0; k < depth; ++k)
+      forEach([&](Floats &sum, int64_t row, int64_t column) {
+        sum = fused(splat(left[row * Strip::leftPitch + k]),
+                    load(weights + k * Strip::width + column), sum);
+      });
+  }
+
+  /// For values in the range of f16, whose total cannot overflow.
+  HWY_INLINE bool allFinite() {
+    Floats totals[2] = {splat(0), splat(0)};
+#pragma unroll
+    for (int64_t i = 0; i < count; ++i)
+      totals[i % 2] += values[i];
+    return hn::AllTrue(f32, hn::Abs(totals[0] + totals[1]) < splat(infinity));
+  }
+};
+
+/// Quick rounding lets a sum overflow, after which it never becomes finite again. So one look at
+/// the end tells whether saturation was needed; if so, this returns false and writes nothing.
+template <Rounding Mode, int64_t Rows> bool multiplyBlock(const Strip &strip, int64_t firstRow) {
+  using Format = std::conditional_t<Mode == Rounding::None, F32Format, F16Format>;
+  const float *left = strip.left + firstRow * Strip::leftPitch;
+  auto place = [out = strip.out.at(firstRow, 0)](int64_t row, int64_t column) {
+    return out.data + row * out.rowStride + column * Format::size;
+  };
+
+  Sums<Rows> sums;
+  sums.forEach([](Floats &sum, int64_t, int64_t) { sum = splat(0); });
+  if (strip.accumulate)
+    sums.forEach(
+        [&](Floats &sum, int64_t row, int64_t column) { sum = Format().read(place(row, column)); });
+
+  if constexpr (Mode == Rounding::None) {
+    sums.addProducts(left, strip.weights, strip.depth);
+    sums.forEach(
+        [&](Floats sum, int64_t row, int64_t column) { Format().write(sum, place(row, column)); });
+  } else {
+    for (int64_t k = 0; k < strip.depth; k += strip.panelDepth) {
+      sums.addProducts(left + k, strip.weights + k * Strip::width, strip.panelDepth);
+      sums.forEach([](Floats &sum, int64_t, int64_t) {
+        sum = fromHalves(toHalves(Mode == Rounding::Quick ? sum : saturateHalf(sum)));
+      });
+    }
+    if (Mode == Rounding::Quick && !sums.allFinite())
+      return false;
+    sums.forEach([&](Floats sum, int64_t row, int64_t column) {
+      hn::StoreU(toHalves(sum), u16, reinterpret_cast<uint16_t *>(place(row, column)));
+    });
+  }
+  return true;
+}
+
+template <Rounding Mode, int64_t Rows = blockRows>
+HWY_INLINE bool multiplyRows(const Strip &strip, int64_t firstRow, int64_t rows) {
+  if constexpr (Rows > 1)
+    if (rows < Rows)
+      return multiplyRows<Mode, Rows - 1>(strip, firstRow, rows);
+  return multiplyBlock<Mode, Rows>(strip, firstRow);
+}
+
+void multiplyAllRows(const Strip &strip, bool &saturating) {
+  for (int64_t row = 0, rows = 0; row < strip.rows; row += rows) {
+    // Two half-full blocks beat a full one and a sliver, which would wait on its own sums.
+    int64_t remaining = strip.rows - row;
+    rows = remaining <= blockRows ? remaining : std::min(blockRows, (remaining + 1) / 2);
+    if (strip.out.type == ScalarType::F32) {
+      multiplyRows<Rounding::None>(strip, row, rows);
+    } else if (saturating || !multiplyRows<Rounding::Quick>(strip, row, rows)) {
+      saturating = true;
+      multiplyRows<Rounding::Saturating>(strip, row, rows);
+    }
+  }
+}
+
+} // namespace
+} // namespace tilec::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tilec {
+
+HWY_EXPORT(multiplyAllRows);
+
+void multiplyStrip(const Strip &strip, bool &saturating) {
+  HWY_DYNAMIC_DISPATCH(multiplyAllRows)(strip, saturating);
+}
+
+} // namespace tilec
+#endif
