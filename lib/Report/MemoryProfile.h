@@ -1,0 +1,26 @@
+#ifndef TILEC_LIB_REPORT_MEMORYPROFILE_H
+#define TILEC_LIB_REPORT_MEMORYPROFILE_H
+
+#include "tilec/Package/Cost.h"
+
+namespace tilec::report {
+
+/// How a tile's memory is divided, read back from the addresses that allocation chose. It holds for
+/// all programs, since a tile must have room for any of them.
+struct MemoryProfile {
+  ReservedBytes reserved;
+  /// The room that every tile keeps for transient buffers, gaps included.
+  int64_t arenaBytes = 0;
+  /// For each tile: the room that its residents take, gaps included.
+  Shape residentBytes;
+  /// Over all tiles, without gaps.
+  int64_t totalResidentBytes = 0;
+  int32_t fullestTile = 0;
+  int64_t peakTileBytes = 0;
+};
+
+MemoryProfile profileMemory(const Executable &executable);
+
+} // namespace tilec::report
+
+#endif // TILEC_LIB_REPORT_MEMORYPROFILE_H

@@ -1,0 +1,255 @@
+#include "tilec/Report/Report.h"
+
+#include "Activity.h"
+#include "LiveBuffers.h"
+#include "MemoryProfile.h"
+#include "Page.h"
+#include "Steps.h"
+#include "tilec/Target/Timing.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace tilec {
+namespace {
+
+using namespace report;
+using Json = nlohmann::json;
+
+template <typename Range, typename Describe>
+Json arrayOf(const Range &items, const Describe &describe) {
+  Json array = Json::array();
+  for (const auto &item : items)
+    array.push_back(describe(item));
+  return array;
+}
+
+Json describe(const CyclesByKind &cycles) {
+  Json byKind = Json::object();
+  for (size_t kind = 0; kind < costKindCount; ++kind)
+    if (cycles[kind] != 0)
+      byKind[std::string(nameOf(static_cast<CostKind>(kind)))] = cycles[kind];
+  return byKind;
+}
+
+Json describe(const Target &target) {
+  return {{"name", target.name},
+          {"chips", target.chips},
+          {"tiles", target.tiles},
+          {"clockHz", target.clockHz},
+          {"memoryBase", target.memoryBase},
+          {"region1Base", target.region1Base},
+          {"memoryLimit", target.memoryLimit},
+          {"runtimeBytes", target.runtimeBytes}};
+}
+
+Json describe(const OperationInfo &operation, const CyclesByKind &cycles) {
+  auto axis = [](const GridAxis &axis) -> Json {
+    return {{"name", axis.name},
+            {"extent", axis.extent},
+            {"parts", axis.parts},
+            {"block", axis.block},
+            {"chunks", axis.chunks}};
+  };
+  auto plan = [](const RejectedPlan &plan) -> Json {
+    return {{"grid", plan.grid}, {"reason", plan.reason}, {"cycles", plan.cycles}};
+  };
+  return {{"name", operation.name},
+          {"kind", operation.kind},
+          {"location", operation.location},
+          {"shapes", operation.shapes},
+          {"precision", operation.precision},
+          {"grid", arrayOf(operation.grid, axis)},
+          {"gridText", gridText(operation.grid)},
+          {"rejected", arrayOf(operation.rejected, plan)},
+          {"multiplyAdds", operation.multiplyAdds},
+          {"byKind", describe(cycles)}};
+}
+
+/// One phase in which every tile receives an equal part of `bytes`.
+int64_t exchangeBound(const Target &target, int64_t bytes) {
+  int64_t each = bytes / target.totalTiles();
+  return bytes == 0 ? 0
+                    : timing::exchange(std::min(timing::transferLength(each, /*paired=*/false),
+                                                timing::transferLength(each, /*paired=*/true)));
+}
+
+/// Writes what Page/Data.js reads.
+class ReportData {
+public:
+  ReportData(const Executable &executable, const ReportOptions &options)
+      : executable(executable), options(options), target(executable.target),
+        program(programAt(executable, options.program)), cost(costOf(target, program)),
+        activity(activityOf(target, program, cost)), liveBytes(liveBytesByStep(program)) {}
+
+  Json all() const {
+    return {{"title", options.title},
+            {"doesNotFit", options.doesNotFit ? Json(options.doesNotFit->message) : Json()},
+            {"size", program.size},
+            {"programs", executable.programs.size()},
+            {"target", describe(target)},
+            {"totals", totals()},
+            {"memory", memory()},
+            {"operations", operations()},
+            {"steps", steps()},
+            {"buffers", buffers()},
+            {"computeCycles", activity.computeCycles},
+            {"tilesPerBand", activity.tilesPerBand}};
+  }
+
+private:
+  Json totals() const {
+    int64_t received = 0, linkCycles = 0;
+    for (size_t index = 0; index < program.steps.size(); ++index) {
+      const StepCost &step = cost.steps[index];
+      if (std::holds_alternative<ExchangeStep>(program.steps[index]))
+        received = checkedAdd(received, checkedMul(step.receivedBytes, step.iterations));
+      linkCycles += step.linkCycles * step.iterations;
+    }
+    return {{"cycles", cost.cycles},
+            {"ioCycles", cost.ioCycles},
+            {"byKind", describe(cost.byKind)},
+            {"phases", cost.phases},
+            {"transfers", cost.transfers},
+            {"streamedBytes", cost.streamedBytes},
+            {"exchangedBytes", cost.exchangedBytes},
+            {"multiplyAdds", cost.multiplyAdds},
+            {"peakCycles", cost.peakCycles},
+            {"exchangeBound", exchangeBound(target, received)},
+            {"linkBound", linkCycles},
+            {"hostBound", timing::host(target, cost.streamedBytes / target.chips,
+                                       cost.streamedBytes / target.totalTiles())}};
+  }
+
+  int64_t peakStep() const {
+    int64_t given = options.doesNotFit ? options.doesNotFit->peakStep : -1;
+    if (given >= 0 && given < std::ssize(liveBytes))
+      return given;
+    // A peak often lasts from the start of a repeat, where no operation is there to name.
+    auto rank = [&](int64_t step) {
+      return std::pair(liveBytes[step], !cost.steps[step].shares.empty());
+    };
+    int64_t peak = 0;
+    for (int64_t step = 1; step < std::ssize(liveBytes); ++step)
+      peak = rank(step) > rank(peak) ? step : peak;
+    return peak;
+  }
+
+  Json weightsOn(int32_t tile) const {
+    Json pieces = Json::array();
+    for (const Resident &resident : executable.residents) {
+      size_t piece = std::ranges::find(resident.tiles, tile) - resident.tiles.begin();
+      if (piece < resident.addresses.size())
+        pieces.push_back({{"name", resident.name},
+                          {"address", resident.addresses[piece]},
+                          {"bytes", resident.bytes}});
+    }
+    return pieces;
+  }
+
+  Json memory() const {
+    MemoryProfile profile = profileMemory(executable);
+    int64_t peak = peakStep();
+    return {{"peakTileBytes", profile.peakTileBytes},
+            {"fullestTile", profile.fullestTile},
+            {"codeBytes", profile.reserved.code},
+            {"reservedTableBytes", profile.reserved.tables},
+            {"arenaBytes", profile.arenaBytes},
+            {"totalResidentBytes", profile.totalResidentBytes},
+            {"weights", weightsOn(profile.fullestTile)},
+            {"peakStep", peak},
+            {"residentBytes", profile.residentBytes},
+            {"tableBytes", activity.tableBytes},
+            {"heldBytes", heldBytesByTile(target, program, peak)}};
+  }
+
+  Json operations() const {
+    Json array = Json::array();
+    for (size_t index = 0; index < program.operations.size(); ++index)
+      array.push_back(describe(program.operations[index], cost.byOrigin[index]));
+    OperationInfo none = {.name = std::string(originName(program, -1))};
+    array.push_back(describe(none, cost.byOrigin.back()));
+    return array;
+  }
+
+  Json moves(const ExchangeStep &phase) const {
+    return arrayOf(provenanceOf(phase), [&](const Provenance &entry) -> Json {
+      return {{"origin", originIndex(program, entry.origin)},
+              {"reason", nameOf(entry.reason)},
+              {"transfers", entry.transfers},
+              {"sentBytes", entry.sentBytes},
+              {"receivedBytes", entry.receivedBytes}};
+    });
+  }
+
+  Json step(size_t index) const {
+    const StepCost &stepCost = cost.steps[index];
+    auto share = [&](const CostShare &share) -> Json {
+      return {{"origin", originIndex(program, share.origin)},
+              {"kind", nameOf(share.kind)},
+              {"cycles", share.cycles}};
+    };
+    Json step = {{"kind", kindOf(program.steps[index])},
+                 {"origin", originIndex(program, mainOrigin(stepCost))},
+                 {"cycles", stepCost.cycles},
+                 {"iterations", stepCost.iterations},
+                 {"busyTiles", stepCost.busyTiles},
+                 {"busiestTile", stepCost.busiestTile},
+                 {"balance", std::round(stepCost.balance * 1000) / 1000},
+                 {"bytes", stepCost.bytes},
+                 {"shares", arrayOf(stepCost.shares, share)},
+                 {"liveBytes", liveBytes[index]},
+                 {"levels", activity.levels[index]}};
+    if (const auto *phase = std::get_if<ExchangeStep>(&program.steps[index]))
+      step.update({{"moves", moves(*phase)},
+                   {"receivedBytes", stepCost.receivedBytes},
+                   {"transfers", stepCost.transfers},
+                   {"linkCycles", stepCost.linkCycles}});
+    if (const auto *repeat = std::get_if<RepeatStep>(&program.steps[index]))
+      step["count"] = repeat->count;
+    return step;
+  }
+
+  Json steps() const {
+    Json array = Json::array();
+    for (size_t index = 0; index < program.steps.size(); ++index)
+      array.push_back(step(index));
+    return array;
+  }
+
+  Json buffers() const {
+    return arrayOf(placedBuffers(program), [&](const Buffer *buffer) -> Json {
+      return {{"name", buffer->name},        {"origin", originIndex(program, buffer->origin)},
+              {"bytes", buffer->bytes},      {"tiles", buffer->tiles},
+              {"address", buffer->address},  {"firstStep", buffer->firstStep},
+              {"lastStep", buffer->lastStep}};
+    });
+  }
+
+  const Executable &executable;
+  const ReportOptions &options;
+  const Target &target;
+  const Program &program;
+  ProgramCost cost;
+  Activity activity;
+  Shape liveBytes;
+};
+
+} // namespace
+
+std::string renderReport(const Executable &linked, const ReportOptions &options) {
+  Json data = ReportData(linked, options).all();
+  std::string page(pageBeforeData);
+  // Only a '<' can end a script element early, and JSON has one only inside a string.
+  for (char character : data.dump(-1, ' ', false, Json::error_handler_t::replace)) {
+    if (character == '<')
+      page += "\\u003c";
+    else
+      page += character;
+  }
+  return page += pageAfterData;
+}
+
+} // namespace tilec
