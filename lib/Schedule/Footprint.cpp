@@ -1,7 +1,8 @@
 #include "Footprint.h"
 
+#include "tilec/Package/Walk.h"
+
 #include <algorithm>
-#include <numeric>
 
 namespace tilec::schedule {
 namespace {
@@ -57,21 +58,12 @@ std::vector<Footprint> footprintsOf(const Call &call) {
   return footprints;
 }
 
-template <typename ForEach> TileRuns TileRuns::collect(ForEach forEach) {
-  std::vector<size_t> ends;
-  forEach([&](size_t key, ByteRange) {
-    if (key + 1 >= ends.size())
-      ends.resize(key + 2);
-    ++ends[key + 1];
-  });
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  Runs byKey(ends.empty() ? 0 : ends.back());
-  forEach([&](size_t key, ByteRange range) { byKey[ends[key]++] = range; });
-
+template <typename Enumerate> TileRuns TileRuns::collect(int64_t keys, const Enumerate &enumerate) {
+  TileLists<ByteRange> lists(keys, enumerate);
   TileRuns result;
   Runs ranges;
-  for (size_t key = 0; key + 1 < ends.size(); ++key) {
-    ranges.assign(byKey.data() + (key > 0 ? ends[key - 1] : 0), byKey.data() + ends[key]);
+  for (int32_t key = 0; key < keys; ++key) {
+    ranges.assign(lists[key].begin(), lists[key].end());
     coalesce(ranges);
     result.runs.insert(result.runs.end(), ranges.begin(), ranges.end());
     result.starts.push_back(result.runs.size());
@@ -80,24 +72,26 @@ template <typename ForEach> TileRuns TileRuns::collect(ForEach forEach) {
 }
 
 TileRuns::TileRuns(const TransferGroup &group, Access access) {
+  if (group.transfers.empty())
+    return;
   if (access == Access::Read) {
-    *this = collect([&](auto visit) {
-      for (const Transfer &transfer : group.transfers)
-        visit(transfer.sender, {transfer.source, int64_t{transfer.source} + transfer.bytes});
-    });
+    *this =
+        collect(std::ranges::max(group.transfers, {}, &Transfer::sender).sender + 1, [&](auto add) {
+          for (const Transfer &transfer : group.transfers)
+            add(transfer.sender, sourceOf(transfer));
+        });
     return;
   }
   // What one set of tiles receives mostly joins into a few runs, so no multicast is expanded.
-  TileRuns bySet = collect([&](auto visit) {
+  TileRuns bySet = collect(std::ssize(group.receiverStarts) - 1, [&](auto add) {
     for (const Transfer &transfer : group.transfers)
-      visit(transfer.receivers,
-            {transfer.destination, int64_t{transfer.destination} + transfer.bytes});
+      add(transfer.receivers, destinationOf(transfer));
   });
-  *this = collect([&](auto visit) {
+  *this = collect(std::ranges::max(group.receiverTiles) + 1, [&](auto add) {
     for (int32_t set = 0; set < bySet.tileLimit(); ++set)
       for (ByteRange run : bySet.on(set))
         for (int32_t at = group.receiverStarts[set]; at < group.receiverStarts[set + 1]; ++at)
-          visit(group.receiverTiles[at], run);
+          add(group.receiverTiles[at], run);
   });
 }
 

@@ -41,8 +41,8 @@ public:
 
 private:
   TileRuns() = default;
-  /// `forEach(visit)` must call `visit(key, range)` for the same ranges each time.
-  template <typename ForEach> static TileRuns collect(ForEach forEach);
+  /// Takes what `TileLists` does.
+  template <typename Enumerate> static TileRuns collect(int64_t keys, const Enumerate &enumerate);
 
   std::vector<size_t> starts = {0};
   Runs runs;

@@ -3,6 +3,7 @@
 #include "Placement.h"
 
 #include "tilec/Package/Cost.h"
+#include "tilec/Package/Walk.h"
 #include "tilec/Support/Parallel.h"
 
 #include <algorithm>
@@ -120,14 +121,9 @@ int64_t cyclesOnceLinked(const Executable &executable, const Program &program) {
   });
 
   int64_t total = 0;
-  Shape counts;
-  for (size_t index = 0; index < cycles.size(); ++index) {
-    if (const auto *repeat = std::get_if<RepeatStep>(&program.steps[index]))
-      counts.push_back(repeat->count);
-    else if (std::holds_alternative<EndStep>(program.steps[index]))
-      counts.pop_back();
-    total = checkedAdd(total, checkedMul(cycles[index], product(counts)));
-  }
+  std::vector<Shape> counts = enclosingRepeats(program);
+  for (size_t index = 0; index < cycles.size(); ++index)
+    total = checkedAdd(total, checkedMul(cycles[index], product(counts[index])));
   return total;
 }
 

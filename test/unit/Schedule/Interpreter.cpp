@@ -1,0 +1,145 @@
+#include "Interpreter.h"
+
+#include <unordered_map>
+#include <unordered_set>
+
+namespace tilec::test {
+namespace {
+
+class Interpreter {
+public:
+  explicit Interpreter(const Executable &executable) : program(executable.programs[0]) {
+    for (int32_t buffer = 0; buffer < std::ssize(program.buffers); ++buffer)
+      if (int32_t index = program.buffers[buffer].resident; index >= 0)
+        load(executable.residents[index], buffer);
+  }
+
+  /// Runs to the end of the program or of the repeat, and returns that step.
+  size_t runFrom(size_t step) {
+    for (; step < program.steps.size(); ++step) {
+      if (std::holds_alternative<EndStep>(program.steps[step]))
+        break;
+      if (const auto *repeat = std::get_if<RepeatStep>(&program.steps[step])) {
+        size_t body = step + 1;
+        for (iteration.push_back(0); iteration.back() < repeat->count; ++iteration.back())
+          step = runFrom(body);
+        iteration.pop_back();
+      } else {
+        std::visit([&](const auto &kind) { run(kind); }, program.steps[step]);
+      }
+    }
+    return step;
+  }
+
+  std::vector<int> outputs;
+
+private:
+  using Place = int64_t;
+  using Stores = std::vector<std::pair<Place, int>>;
+
+  Place place(int32_t tile, int32_t buffer, int64_t address, const Shape &advance = {}) const {
+    for (size_t loop = 0; loop < advance.size(); ++loop)
+      address += advance[loop] * iteration.at(loop);
+    if (buffer >= 0 && (address < 0 || address >= program.buffers[buffer].bytes))
+      fail("offset {} is outside buffer {}", address, buffer);
+    return int64_t{tile} << 48 | int64_t{buffer + 1} << 32 | address;
+  }
+
+  int read(Place from) const { return memory.contains(from) ? memory.at(from) : garbage; }
+  void commit(const Stores &stores) {
+    for (auto [to, value] : stores)
+      memory[to] = value;
+  }
+  int nextByte() { return static_cast<int>((seed = seed * 1103515245 + 12345) >> 16 & 255); }
+
+  void load(const Resident &resident, int32_t buffer) {
+    for (size_t piece = 0; piece < resident.tiles.size(); ++piece)
+      for (int64_t byte = 0; byte < resident.bytes; ++byte) {
+        int value = memory[place(resident.tiles[piece], buffer, byte)] = nextByte();
+        if (!resident.addresses.empty())
+          memory[place(resident.tiles[piece], -1, resident.addresses[piece] + byte)] = value;
+      }
+  }
+
+  void run(const Call &call, int32_t tile, int64_t time) {
+    auto at = [&](const Operand &operand, int64_t row, int64_t byte) {
+      int64_t offset = byte + (operand.strides.empty() ? 0 : row * operand.strides[0]) +
+                       (operand.times.empty() ? 0 : time * operand.times[0]);
+      return place(tile, operand.buffer, operand.address + offset, operand.advance);
+    };
+    const Operand &to = call.writes[0];
+    int64_t rows = call.kernel == Kernel::ReduceParts ? 1 : call.rows;
+    int64_t bytes = call.kernel == Kernel::Transpose ? call.width : call.bytes;
+    Stores stores;
+    for (int64_t row = 0; row < rows; ++row)
+      for (int64_t byte = 0; byte < bytes; ++byte) {
+        int value = call.kernel == Kernel::Fill
+                        ? static_cast<int>(call.pattern >> byte % 8 * 8 & 255)
+                        : read(at(call.reads[0], row, byte));
+        if (call.kernel == Kernel::ReduceParts) {
+          int other = read(at(call.reads[0], 1, byte));
+          value = value == garbage || other == garbage ? garbage : (value + other) % 256;
+        }
+        stores.emplace_back(
+            call.kernel == Kernel::Transpose ? at(to, byte, row) : at(to, row, byte), value);
+      }
+    commit(stores);
+  }
+
+  void run(const ComputeStep &step) {
+    for (const TileCall &call : step.calls)
+      for (int32_t tile : call.tiles)
+        for (int64_t time = 0; time < product(call.call.times); ++time)
+          run(call.call, tile, time);
+  }
+
+  void run(const ExchangeStep &step) {
+    std::unordered_set<Place> touched;
+    Stores stores;
+    for (const TransferGroup &group : step.groups)
+      for (const Transfer &transfer : group.transfers)
+        for (int64_t byte = 0; byte < transfer.bytes; ++byte) {
+          Place from = place(transfer.sender, group.sourceBuffer, transfer.source + byte,
+                             group.sourceAdvance);
+          touched.insert(from);
+          for (int32_t tile : group.receiversOf(transfer))
+            stores.emplace_back(place(tile, group.destinationBuffer, transfer.destination + byte,
+                                      group.destinationAdvance),
+                                read(from));
+        }
+    for (auto [to, value] : stores)
+      if (!touched.insert(to).second)
+        fail("a phase writes a byte that it also reads or writes");
+    commit(stores);
+  }
+
+  void run(const HostStep &step) {
+    for (const HostGroup &group : step.groups)
+      for (const HostRun &run : group.runs)
+        for (int64_t byte = 0; byte < run.bytes; ++byte) {
+          Place there = place(run.tile, group.buffer, run.address + byte);
+          if (step.purpose == Purpose::Output)
+            outputs.push_back(read(there));
+          else
+            memory[there] = nextByte();
+        }
+  }
+
+  void run(const RepeatStep &) {}
+  void run(const EndStep &) {}
+
+  const Program &program;
+  std::unordered_map<Place, int> memory;
+  Shape iteration;
+  uint32_t seed = 1;
+};
+
+} // namespace
+
+std::vector<int> interpret(const Executable &executable) {
+  Interpreter interpreter(executable);
+  interpreter.runFrom(0);
+  return interpreter.outputs;
+}
+
+} // namespace tilec::test
