@@ -42,7 +42,7 @@ struct BF16Format {
     return hn::BitCast(f32, hn::ShiftLeft<16>(hn::PromoteTo(i32, bits)));
   }
   HWY_INLINE void write(Floats value, std::byte *to) const {
-    Integers bits = hn::BitCast(i32, hn::IfThenElse(hn::IsNaN(value), hn::NaN(f32), value));
+    Integers bits = hn::BitCast(i32, hn::IfThenElse(hn::IsNaN(value), splat(NAN), value));
     Integers odd = hn::ShiftRight<16>(bits) & splatBits(1);
     Integers rounded = hn::ShiftRight<16>(bits + odd + splatBits(0x7fff));
     hn::StoreU(hn::DemoteTo(i16, rounded), i16, reinterpret_cast<int16_t *>(to));
