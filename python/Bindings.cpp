@@ -1,0 +1,104 @@
+// The simulator as the Python module tilec._simulator. Tensors cross as plain buffers, so the
+// module works with any version of numpy.
+
+#include "tilec/Formats/StoredTensor.h"
+#include "tilec/Simulator/Simulator.h"
+#include "tilec/Support/Error.h"
+#include "tilec/Support/Parallel.h"
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <algorithm>
+
+namespace py = pybind11;
+using namespace tilec;
+
+namespace {
+
+ScalarType typeNamed(std::string_view name) {
+  auto names = enumNames(ScalarType{});
+  auto found = std::ranges::find(names, name);
+  if (found == names.end())
+    fail("the machine has no type '{}'", name);
+  return static_cast<ScalarType>(found - names.begin());
+}
+
+/// Copies, so that other Python threads may change the array while the simulator runs.
+StoredTensor copyIn(const py::buffer &bytes, std::string_view type, Shape shape, bool isUnsigned) {
+  Tensor tensor = Tensor::allocate(typeNamed(type), std::move(shape));
+  py::buffer_info source = bytes.request();
+  if (source.ndim != 1 || source.itemsize != 1 || source.size != tensor.bytes() ||
+      (source.size > 1 && source.strides[0] != 1))
+    fail("expected {} contiguous bytes", tensor.bytes());
+  std::copy_n(static_cast<const std::byte *>(source.ptr), source.size, tensor.data.get());
+  return {"", std::move(tensor), isUnsigned};
+}
+
+/// As in .npy files, the floats that numpy lacks become f32.
+Tensor widenForNumpy(const Tensor &tensor) {
+  bool isForeign = isF8(tensor.type) || tensor.type == ScalarType::BF16;
+  return isForeign ? coerce(tensor, ScalarType::F32, "a result") : tensor;
+}
+
+std::vector<Tensor> run(Simulator &simulator, const std::vector<StoredTensor> &given, int threads) {
+  const std::vector<Port> &ports = simulator.executable().programs.front().inputs;
+  if (given.size() != ports.size())
+    fail("the program takes {} inputs, but was given {}", ports.size(), given.size());
+  std::vector<Tensor> inputs;
+  inputs.reserve(ports.size());
+  for (size_t i = 0; i < ports.size(); ++i)
+    inputs.push_back(coerce(given[i], ports[i].type, fmt::format("input '{}'", ports[i].name)));
+
+  setThreads(threads);
+  std::vector<Tensor> outputs = simulator.run(inputs).outputs;
+  std::ranges::transform(outputs, outputs.begin(), widenForNumpy);
+  return outputs;
+}
+
+std::vector<std::string> namesOf(const std::vector<Port> &ports) {
+  std::vector<std::string> names(ports.size());
+  std::ranges::transform(ports, names.begin(), &Port::name);
+  return names;
+}
+
+void raiseAsPython(std::exception_ptr thrown) {
+  try {
+    std::rethrow_exception(std::move(thrown));
+  } catch (const Error &error) {
+    const char *kind = error.code == ExitCode::DoesNotFit ? "DoesNotFitError" : "Error";
+    std::string text = error.place.empty() ? error.what() : error.place + ": " + error.what();
+    PyErr_SetString(py::module_::import("tilec.errors").attr(kind).ptr(), text.c_str());
+  }
+}
+
+} // namespace
+
+PYBIND11_MODULE(_simulator, module) {
+  using WithoutLock = py::call_guard<py::gil_scoped_release>;
+  py::register_local_exception_translator(raiseAsPython);
+
+  py::class_<StoredTensor>(module, "Input").def(py::init(&copyIn));
+
+  py::class_<Tensor>(module, "Output", py::buffer_protocol())
+      .def_readonly("shape", &Tensor::shape)
+      .def_property_readonly("type", [](const Tensor &tensor) { return nameOf(tensor.type); })
+      .def_buffer(
+          [](Tensor &tensor) { return py::buffer_info(tensor.as<uint8_t>(), tensor.bytes()); });
+
+  py::class_<Package>(module, "Package")
+      .def(py::init(&loadPackage))
+      .def_property_readonly("input_names",
+                             [](const Package &package) {
+                               return namesOf(package.executable.programs.front().inputs);
+                             })
+      .def_property_readonly("output_names", [](const Package &package) {
+        return namesOf(package.executable.programs.front().outputs);
+      });
+
+  py::class_<Simulator>(module, "Simulator")
+      .def(py::init([](const Package &package, bool check, bool pad) {
+        return std::make_unique<Simulator>(package, SimulatorOptions{.check = check, .pad = pad});
+      }))
+      .def("run", &run, WithoutLock());
+}

@@ -1,0 +1,106 @@
+"""`torch.compile(model, backend="tilec", options={"precision": "f16"})`.
+
+Dynamo passes a graph its weights as arguments, and reuses it for every module of one structure and,
+once sizes have varied, for every size. A program has its weights and sizes built in. So a graph
+compiles when it is called, and keeps one program for each set of weights and sizes that it meets.
+"""
+
+import hashlib
+import tempfile
+from collections import OrderedDict
+from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from tilec.compiler import build_program
+from tilec.errors import require_extra
+from tilec.flags import check_keywords
+from tilec.program import Program
+
+PROGRAMS_KEPT = 8
+
+
+class BoundGraph(torch.nn.Module):
+    """A graph with its weights and scalars fixed, as a function of its other tensors."""
+
+    def __init__(
+        self, graph: torch.fx.GraphModule, args: Sequence[Any], is_input: list[bool]
+    ) -> None:
+        super().__init__()
+        self.graph_module = graph
+        self.names = [node.name for node in graph.graph.find_nodes(op="placeholder")]
+        self.is_input = is_input
+        for name, value, varies in zip(self.names, args, is_input, strict=True):
+            if not varies:
+                is_weight = isinstance(value, torch.Tensor)
+                setattr(self, name, torch.nn.Buffer(value.detach()) if is_weight else value)
+        self.eval()
+
+    def forward(self, *inputs: torch.Tensor) -> Any:
+        rest = iter(inputs)
+        pairs = zip(self.names, self.is_input, strict=True)
+        return self.graph_module(
+            *(next(rest) if varies else getattr(self, name) for name, varies in pairs)
+        )
+
+
+def fingerprint(value: Any, is_input: bool) -> Hashable:
+    """What a program depends on. A weight can change without notice, so its bytes count."""
+    if not isinstance(value, torch.Tensor):
+        return value
+    if is_input:
+        return value.dtype, value.shape
+    data = value.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy()
+    return value.dtype, value.shape, hashlib.sha256(data).digest()
+
+
+class CompiledGraph:
+    def __init__(self, graph: torch.fx.GraphModule, options: Mapping[str, Any]) -> None:
+        self.graph = graph
+        self.options = options
+        self.is_buffer = [
+            "_buffers_" in node.name for node in graph.graph.find_nodes(op="placeholder")
+        ]
+        self.programs: OrderedDict[Hashable, Program] = OrderedDict()
+
+    def __call__(self, *args: Any) -> Any:
+        is_input = [
+            isinstance(value, torch.Tensor)
+            and not (isinstance(value, torch.nn.Parameter) or is_buffer)
+            for value, is_buffer in zip(args, self.is_buffer, strict=True)
+        ]
+        inputs = [value for value, varies in zip(args, is_input, strict=True) if varies]
+        key = tuple(map(fingerprint, args, is_input))
+        if key not in self.programs:
+            self.programs[key] = self.compile(BoundGraph(self.graph, args, is_input), inputs)
+        self.programs.move_to_end(key)
+        if len(self.programs) > PROGRAMS_KEPT:
+            self.programs.popitem(last=False)
+        # Without a tensor among its inputs, a program answers with arrays.
+        return [
+            torch.as_tensor(r) if isinstance(r, np.ndarray) else r
+            for r in self.programs[key](*inputs)
+        ]
+
+    def compile(self, module: BoundGraph, inputs: Sequence[torch.Tensor]) -> Program:
+        from tilec.importer.from_module import trace_module
+
+        # The code around a graph relies on the changes that it makes to its inputs.
+        model, call = trace_module(module, inputs, {}, may_change_inputs=False)
+        with tempfile.TemporaryDirectory(prefix="tilec-") as name:
+            model.write(Path(name))
+            return build_program(Path(name, "model.mlir"), self.options, Path(name), call)
+
+
+def compile_graph(
+    graph: torch.fx.GraphModule,
+    example_inputs: Sequence[Any],
+    options: Mapping[str, Any] | None = None,
+) -> CompiledGraph:
+    """The backend. `options` holds flags, as `tilec.compile` takes them."""
+    require_extra("torch", "the torch.compile backend")
+    check_keywords(options or {})
+    return CompiledGraph(graph, options or {})

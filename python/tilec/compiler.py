@@ -1,0 +1,158 @@
+"""`compile`: import the model if need be, and run the tilec program on it."""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Unpack, overload
+
+import numpy as np
+
+from tilec.arrays import as_numpy
+from tilec.calling import Convention, split_arguments
+from tilec.errors import Error, require_extra
+from tilec.flags import Flags, check_keywords, spell
+from tilec.importer import import_file, needs_import
+from tilec.program import Program
+from tilec.tools import run_tool
+
+Stage = Literal["graph", "mid", "tile", "exchange"]
+
+
+def import_module(
+    module: Any, examples: Any, dynamic_axes: Mapping[str, int] | int | None, folder: Path
+) -> Convention:
+    if not hasattr(module, "named_modules"):
+        raise TypeError(f"expected an nn.Module or a path, not {type(module).__name__}")
+    require_extra("torch", "compiling an nn.Module")
+    from tilec.importer.from_module import trace_module
+
+    if examples is None:
+        raise Error("an nn.Module needs example inputs: tilec.compile(model, example_inputs)")
+    model, call = trace_module(module, *split_arguments(examples), dynamic_axes)
+    model.write(folder)
+    return call
+
+
+def example_shapes(examples: Any) -> dict[str | int, Sequence[int]]:
+    args, kwargs = split_arguments(() if examples is None else examples)
+    values: list[tuple[str | int, Any]] = [*enumerate(args), *kwargs.items()]
+    return {key: tuple(np.shape(value)) for key, value in values}
+
+
+def has_open_inputs(model: Path) -> bool:
+    with model.open(encoding="utf-8-sig", errors="replace") as lines:
+        return any("?" in line for line in lines if "func.func" in line or "function_type" in line)
+
+
+def write_samples(samples: Sequence[Any], convention: Convention | None, folder: Path) -> Path:
+    for k, sample in enumerate(samples):
+        args, kwargs = split_arguments(sample)
+        if kwargs and not convention:
+            raise Error("a sample for a model from a file lists its inputs in order, not by name")
+        (folder / str(k)).mkdir(parents=True)
+        for n, value in enumerate(convention.flatten(args, kwargs) if convention else args):
+            np.save(folder / str(k) / f"input_{n}.npy", as_numpy(value))
+    return folder
+
+
+@overload
+def compile(
+    model: Any,
+    example_inputs: Any = None,
+    *,
+    emit: None = None,
+    dims: Mapping[str, int] | None = None,
+    dynamic_axes: Mapping[str, int] | int = 1,
+    check: bool = False,
+    pad: bool = False,
+    **flags: Unpack[Flags],
+) -> Program: ...
+@overload
+def compile(
+    model: Any,
+    example_inputs: Any = None,
+    *,
+    emit: Stage,
+    dims: Mapping[str, int] | None = None,
+    dynamic_axes: Mapping[str, int] | int = 1,
+    **flags: Unpack[Flags],
+) -> str: ...
+def compile(
+    model: Any,
+    example_inputs: Any = None,
+    *,
+    emit: Stage | None = None,
+    dims: Mapping[str, int] | None = None,
+    dynamic_axes: Mapping[str, int] | int = 1,
+    check: bool = False,
+    pad: bool = False,
+    **flags: Unpack[Flags],
+) -> Program | str:
+    """Compiles an `nn.Module`, or the path of an .onnx, .pt2 or .mlir file.
+
+    `example_inputs` is one tensor, a tuple of arguments or a mapping of keywords. A module needs
+    them; for a file they fix the sizes that it leaves open, as `dims` does by a dimension's name.
+    With `dynamic`, `dynamic_axes` says which axis of a module's inputs varies. `check` and `pad`
+    are tile-sim's flags. With `emit`, the result is that stage's MLIR.
+    """
+    check_keywords(flags)
+    options: dict[str, Any] = dict(flags)
+    is_dynamic = bool(flags.get("dynamic"))
+    with tempfile.TemporaryDirectory(prefix="tilec-") as name:
+        scratch, convention = Path(name), None
+        source = scratch / "model.mlir"
+        if isinstance(model, str | os.PathLike):
+            shapes = {} if is_dynamic else example_shapes(example_inputs)
+            if needs_import(Path(model)):
+                import_file(model, scratch, dims, shapes)
+            else:
+                source = Path(model).absolute()
+            if shapes and source.is_file() and has_open_inputs(source):
+                options.setdefault("shape", shapes)
+        else:
+            axes = dynamic_axes if is_dynamic else None
+            convention = import_module(model, example_inputs, axes, scratch)
+
+        for keyword in ("calibrate", "verify"):
+            if isinstance(samples := options.get(keyword), list | tuple):
+                options[keyword] = write_samples(samples, convention, scratch / keyword)
+        if emit:
+            run_compiler(source, scratch / "emitted.mlir", options | {"emit": emit}, scratch)
+            return (scratch / "emitted.mlir").read_text(encoding="utf-8")
+        return build_program(source, options, scratch, convention, check, pad)
+
+
+def run_compiler(source: Path, output: Path, options: Mapping[str, Any], scratch: Path) -> None:
+    words = [word for keyword, value in options.items() for word in spell(keyword, value, scratch)]
+    done = run_tool("tilec", source, "-o", output, *words)
+    if options.get("verbose") or options.get("verify"):
+        sys.stderr.write(done.stderr)
+        sys.stdout.write(done.stdout)
+
+
+def build_program(
+    source: Path,
+    options: Mapping[str, Any],
+    scratch: Path,
+    convention: Convention | None = None,
+    check: bool = False,
+    pad: bool = False,
+) -> Program:
+    """The package lies in a folder of its own, which lasts as long as the program."""
+    stats = Path(options.get("stats") or scratch / "stats.json")
+    home = Path(tempfile.mkdtemp(prefix="tilec-"))
+    try:
+        run_compiler(source, home / "model.pkg", {**options, "stats": stats}, scratch)
+        threads = options.get("threads") or 0
+        program = Program(home / "model.pkg", convention, check=check, pad=pad, threads=threads)
+    except BaseException:
+        shutil.rmtree(home)
+        raise
+    weakref.finalize(program, shutil.rmtree, home, ignore_errors=True)
+    program.stats = json.loads(stats.read_bytes())
+    return program

@@ -1,0 +1,64 @@
+"""Turns a framework's model into the compiler's input: model.mlir and weights.safetensors.
+
+Each front end makes a `TorchModel`, which is MLIR in the `torch` dialect with its weights apart.
+One lowering then serves them all. Front ends are imported late, since each is an optional extra.
+"""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from tilec.errors import Error, require_extra
+
+
+def needs_import(path: Path) -> bool:
+    """Whether the file is one for the importer, and not for the compiler itself."""
+    if path.suffix.lower() in (".onnx", ".pt2"):
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as lines:
+        return any(b"!torch." in line for line in lines if b"func" in line)
+
+
+def import_file(
+    source: str | os.PathLike[str],
+    folder: str | os.PathLike[str],
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str | int, Sequence[int]] | None = None,
+) -> None:
+    """Imports an .onnx file, a .pt2 file or MLIR in the `torch` dialect into `folder`.
+
+    `dims` fixes symbolic dimensions by name. `shapes` fixes an ONNX file's inputs, by name or
+    number. A dimension that neither fixes stays `?`.
+    """
+    path = Path(source)
+    if not path.is_file():
+        raise Error(f"cannot read '{path}': no such file")
+    match path.suffix.lower():
+        case ".onnx":
+            require_extra("onnx", "importing an ONNX file")
+            from tilec.importer.from_onnx import read_onnx
+
+            model = read_onnx(path, dims or {}, shapes or {})
+        case ".pt2":
+            require_extra("torch", "importing a .pt2 file")
+            from tilec.importer.from_pytorch import read_pt2
+
+            model = read_pt2(path, dims or {})
+        case ".mlir":
+            require_extra("mlir", "importing the torch dialect")
+            from tilec.importer.from_text import read_torch_dialect
+
+            if dims:
+                raise Error(f"'{path}' has no named dimensions: fix its sizes with tilec --shape")
+            model = read_torch_dialect(path)
+        case _:
+            raise Error(f"cannot import '{path}': expected a name ending in .onnx, .pt2 or .mlir")
+    model.write(Path(folder))
+
+
+def check_dims(dims: Mapping[str, int], known: set[str]) -> None:
+    if unknown := sorted(dims.keys() - known):
+        names = ", ".join(sorted(known)) or "none"
+        raise Error(f"the model has no dimension '{unknown[0]}'; its symbolic ones are: {names}")

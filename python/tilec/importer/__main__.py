@@ -1,0 +1,5 @@
+import sys
+
+from tilec.importer.command import main
+
+sys.exit(main())
