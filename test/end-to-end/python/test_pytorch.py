@@ -1,0 +1,137 @@
+"""Modules, by `tilec.compile` and by `torch.compile`."""
+
+import pytest
+
+pytest.importorskip("tilec._simulator", reason="this build has no Python package")
+torch, transformers, _ = map(pytest.importorskip, ("torch", "transformers", "torch_mlir"))
+import tilec
+
+nn = torch.nn
+
+
+@pytest.fixture(autouse=True)
+def fresh_state():
+    torch.manual_seed(0)
+    torch.compiler.reset()
+    with torch.no_grad():
+        yield
+
+
+def assert_close(got, want):
+    torch.testing.assert_close(got, want, rtol=1e-4, atol=1e-5)
+
+
+def network():
+    model = nn.Sequential(nn.Linear(6, 9), nn.BatchNorm1d(9), nn.ReLU(), nn.Linear(9, 3))
+    model[1].running_mean.normal_()
+    return model.eval()
+
+
+def on_tilec(model):
+    return torch.compile(model, backend="tilec", options={"tiles": 7})
+
+
+def tiny_llama(**options):
+    sizes = {
+        "hidden_size": 32,
+        "intermediate_size": 48,
+        "num_attention_heads": 4,
+        "num_key_value_heads": 2,
+    }
+    config = transformers.LlamaConfig(vocab_size=50, num_hidden_layers=2, **sizes, **options)
+    return transformers.LlamaForCausalLM(config).eval()
+
+
+def tokens(length):
+    ids = torch.randint(50, (2, length))
+    return {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+
+
+def test_the_backend_keeps_modules_of_one_structure_apart():
+    first, second, x = network(), network(), torch.randn(4, 6)
+    for model in (first, second, first):
+        assert_close(on_tilec(model)(x), model(x))
+
+
+def test_the_backend_follows_changed_weights():
+    model, x = network(), torch.randn(4, 6)
+    compiled = on_tilec(model)
+    assert_close(compiled(x), model(x))
+    model.load_state_dict(network().state_dict())
+    assert_close(compiled(x), model(x))
+    # PyTorch does not count a change through `data` in the tensor's version.
+    model[0].weight.data.mul_(2)
+    assert_close(compiled(x), model(x))
+
+
+def test_the_backend_takes_other_shapes():
+    model = network()
+    compiled = on_tilec(model)
+    for rows in (4, 7, 9, 4):
+        x = torch.randn(rows, 6)
+        assert_close(compiled(x), model(x))
+
+
+def test_the_backend_refuses_training():
+    with pytest.raises(tilec.Error, match=r"model\.eval\(\)"):
+        on_tilec(network().train())(torch.randn(4, 6))
+    with pytest.raises(tilec.Error, match=r"model\.eval\(\)"):
+        on_tilec(nn.Sequential(nn.Linear(6, 6), nn.Dropout()))(torch.randn(4, 6))
+
+
+def test_training_mode_is_refused():
+    with pytest.raises(tilec.Error, match="training mode"):
+        tilec.compile(network().train(), torch.randn(4, 6))
+
+
+def test_arguments_and_results_keep_their_nesting():
+    class Nested(nn.Module):
+        def forward(self, pair, scale, extra=None):
+            return {"sum": (pair[0] + pair[1]) * scale, "rest": [None, pair[0].to(torch.uint8)]}
+
+    model, a = Nested().eval(), torch.tensor([1.0, 200.0])
+    program = tilec.compile(model, ((a, a), 3), tiles=4)
+    assert_close(program((a, -2 * a), 3), model((a, -2 * a), 3))
+    assert program(pair=(a.numpy(), a.numpy()))["sum"].tolist() == [6, 1200]
+    with pytest.raises(tilec.Error, match="'scale' was compiled as 3, but is now 4"):
+        program((a, a), 4)
+
+
+def test_state_is_refused():
+    class Counter(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.calls = nn.Buffer(torch.zeros(1))
+
+        def forward(self, x):
+            return x + self.calls.add_(1)
+
+    with pytest.raises(tilec.Error, match="changes 'calls'"):
+        tilec.compile(Counter().eval(), torch.ones(2))
+
+
+def test_a_shape_that_depends_on_data_is_refused():
+    class Positive(nn.Module):
+        def forward(self, x):
+            return x[x > 0]
+
+    with pytest.raises(tilec.Error, match="depends on data"):
+        tilec.compile(Positive().eval(), torch.ones(2))
+
+
+def test_a_decoder_works_with_its_cache_on():
+    model, inputs = tiny_llama(use_cache=True, tie_word_embeddings=True), tokens(9)
+    assert_close(tilec.compile(model, inputs, tiles=16)(**inputs).logits, model(**inputs).logits)
+
+
+def test_bf16_weights_and_tuple_results():
+    model, inputs = tiny_llama().bfloat16(), tokens(9) | {"return_dict": False}
+    (logits,) = tilec.compile(model, inputs, tiles=16)(**inputs)
+    torch.testing.assert_close(logits, model(**inputs)[0], rtol=0.05, atol=0.01)
+
+
+def test_one_program_takes_several_lengths():
+    model = tiny_llama()
+    program = tilec.compile(model, tokens(9), dynamic=[8, 24], tiles=16)
+    for inputs in (tokens(8), tokens(24)):
+        assert_close(program(**inputs).logits, model(**inputs).logits)
