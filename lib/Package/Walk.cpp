@@ -52,6 +52,11 @@ void forEachExecutedStep(const Program &program,
   }
 }
 
+const ByteRange *findOverlap(std::span<const ByteRange> ranges, const ByteRange &range) {
+  auto found = std::ranges::upper_bound(ranges, range.begin, {}, &ByteRange::end);
+  return found != ranges.end() && found->begin < range.end ? &*found : nullptr;
+}
+
 Deliveries::Deliveries(const ExchangeStep &step) {
   for (const TransferGroup &group : step.groups)
     add(group);
@@ -75,6 +80,26 @@ void Deliveries::add(const TransferGroup &group) {
     deliveries.push_back(
         {&group, group.receiversOf(transfers[first]), transfers.subspan(first, last - first)});
   }
+}
+
+TileLists<ByteRange> residentRanges(const Executable &executable) {
+  TileLists<ByteRange> ranges(executable.target.totalTiles(), [&](const auto &add) {
+    for (const Resident &resident : executable.residents)
+      for (size_t piece = 0; piece < resident.tiles.size() && resident.bytes > 0; ++piece)
+        add(resident.tiles[piece],
+            ByteRange{resident.addresses[piece], resident.addresses[piece] + resident.bytes});
+  });
+  for (int32_t tile : ranges.tiles())
+    std::ranges::sort(ranges[tile], {}, &ByteRange::begin);
+  return ranges;
+}
+
+TileLists<int32_t> deliveriesByReceiver(const Target &target, const Deliveries &deliveries) {
+  return {target.totalTiles(), [&](const auto &add) {
+            for (int32_t index = 0; index < std::ssize(deliveries); ++index)
+              for (int32_t tile : deliveries[index].tiles)
+                add(tile, index);
+          }};
 }
 
 } // namespace tilec

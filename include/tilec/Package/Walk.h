@@ -31,6 +31,17 @@ inline int64_t advanced(std::span<const int64_t> strides, std::span<const int64_
   return distance;
 }
 
+/// Steps an odometer, last axis first. Returns false when it has been all the way round.
+inline bool nextPosition(std::span<int64_t> position, std::span<const int64_t> counts) {
+  for (size_t axis = position.size(); axis-- > 0; position[axis] = 0)
+    if (++position[axis] < counts[axis])
+      return true;
+  return false;
+}
+
+/// The first of some ascending, disjoint ranges that overlaps `range`, or null.
+const ByteRange *findOverlap(std::span<const ByteRange> ranges, const ByteRange &range);
+
 inline ByteRange sourceOf(const Transfer &transfer) {
   return {transfer.source, int64_t{transfer.source} + transfer.bytes};
 }
@@ -98,6 +109,12 @@ private:
   std::vector<Item> items;
   std::vector<int32_t> nonEmpty;
 };
+
+/// For each tile, where its weights lie, ascending.
+TileLists<ByteRange> residentRanges(const Executable &executable);
+
+/// For each tile, the indices of the deliveries that reach it.
+TileLists<int32_t> deliveriesByReceiver(const Target &target, const Deliveries &deliveries);
 
 } // namespace tilec
 

@@ -32,6 +32,10 @@ constexpr int64_t callLoops = 64;
 constexpr int64_t callOperands = 1024;
 /// Instructions of one scalar program.
 constexpr int64_t scalarInstructions = 1 << 16;
+/// A package's stored steps times its tiles.
+constexpr int64_t tileSteps = int64_t{1} << 31;
+/// A package's operands and ends of transfers, counted on every tile that has them.
+constexpr int64_t tileUses = int64_t{1} << 31;
 /// Steps that one program executes, counting every iteration.
 constexpr int64_t executedSteps = int64_t{1} << 28;
 /// Modelled cycles of a program that is simulated, and not only timed: 46 seconds of the machine.

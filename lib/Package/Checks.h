@@ -1,0 +1,70 @@
+#ifndef TILEC_LIB_PACKAGE_CHECKS_H
+#define TILEC_LIB_PACKAGE_CHECKS_H
+
+#include "tilec/Package/Walk.h"
+
+/// The stages of `verify`. Each relies on those above it.
+namespace tilec {
+
+/// Every index and size, and the order of steps. After this the executable can be costed.
+void checkIndices(const Executable &executable);
+
+/// The blocks of a step that moves inputs or outputs lie inside their tensors and runs.
+void checkHostBlocks(const HostStep &step, std::span<const Port> ports);
+/// Each value of an input goes to one tile only.
+void checkDeliveredOnce(const Program &program);
+
+/// Where each tile's weights lie.
+class ResidentMap {
+public:
+  /// Throws if two overlap.
+  explicit ResidentMap(const Executable &executable);
+
+  void checkAllInside(const ByteRange &memory) const;
+  bool overlaps(int32_t tile, const ByteRange &range) const {
+    return range.size() > 0 && findOverlap(ranges[tile], range);
+  }
+  /// Throws if the range is not free to be written on the tile.
+  void checkWritable(int32_t tile, const ByteRange &range) const;
+
+private:
+  TileLists<ByteRange> ranges;
+};
+
+/// The sizes, alignment and receivers of a phase's transfers, and on every iteration, that they lie
+/// in `memory` and spare the weights.
+void checkTransfers(const Target &target, const Deliveries &deliveries, const Shape &repeats,
+                    const ByteRange &memory, const ResidentMap &residents);
+
+/// Where a range lies, given its strides: on one iteration, or over all of them.
+using Placer = std::function<ByteRange(ByteRange, const Shape &)>;
+
+struct Hazard {
+  int32_t tile;
+  int64_t address;
+};
+/// A byte that the phase writes, and also reads or writes again.
+std::optional<Hazard> findHazard(const Target &target, const Deliveries &deliveries,
+                                 const Placer &place);
+
+/// Throws unless the range lies in `memory`, which is what a tile has above its code and tables.
+void checkInside(const ByteRange &range, const ByteRange &memory);
+/// Throws unless something that starts on a multiple of `alignment` stays on one.
+void checkAdvance(const Shape &strides, const Shape &repeats, int64_t alignment);
+
+/// Runs `check`, and puts what `describe` returns in front of its error.
+template <typename Describe, typename Check>
+void within(const Describe &describe, const Check &check) {
+  try {
+    check();
+  } catch (const Error &error) {
+    fail("{}: {}", describe(), error.what());
+  }
+}
+
+/// Runs `check` on each step, in parallel, and names the step in its error.
+void checkSteps(const Program &program, const std::function<void(size_t)> &check);
+
+} // namespace tilec
+
+#endif // TILEC_LIB_PACKAGE_CHECKS_H

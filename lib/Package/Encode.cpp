@@ -1,0 +1,239 @@
+#include "Structure.h"
+
+#include "Package_generated.h"
+#include "tilec/Package/Walk.h"
+#include "tilec/Support/Text.h"
+
+#include <numeric>
+
+namespace tilec {
+namespace {
+
+template <typename T> using Offset = flatbuffers::Offset<T>;
+
+template <typename Enum> uint8_t code(Enum value) { return static_cast<uint8_t>(value); }
+
+void requireLinked(int32_t buffer) {
+  if (buffer >= 0)
+    fail("a program must be linked before it is written");
+}
+
+/// A table's parts are made in statements of their own: the order in which arguments are evaluated
+/// differs between compilers, and the bytes must not.
+class Encoder {
+public:
+  std::span<const std::byte> finish(const Executable &executable) {
+    auto target = encode(executable.target);
+    auto sections = tables(executable.sections);
+    auto residents = tables(executable.residents);
+    auto programs = tables(executable.programs);
+    out.Finish(stored::CreateExecutable(out, target, executable.hasWeights, sections, residents,
+                                        programs));
+    return std::as_bytes(std::span(out.GetBufferPointer(), out.GetSize()));
+  }
+
+private:
+  Offset<stored::Target> encode(const Target &t) {
+    return stored::CreateTarget(out, text(t.name), t.chips, t.tiles, t.clockHz, t.memoryBase,
+                                t.region1Base, t.memoryLimit, t.region0Element, t.region1Element,
+                                t.runtimeBytes, t.baseCodeBytes, t.longestTransfer,
+                                t.linkBytesPerCycle, t.hostBytesPerSecond);
+  }
+
+  Offset<stored::Operand> encode(const Operand &operand) {
+    requireLinked(operand.buffer);
+    auto [strides, times, advance] = lists(operand.strides, operand.times, operand.advance);
+    return stored::CreateOperand(out, operand.address, code(operand.type), strides, times, advance,
+                                 operand.positions, operand.positionStride);
+  }
+
+  Offset<stored::Counter> encode(const Counter &counter) {
+    return stored::CreateCounter(out, counter.start, list(counter.advance));
+  }
+
+  Offset<stored::Call> encode(const TileCall &tileCall) {
+    const Call &call = tileCall.call;
+    auto [tiles, results] = lists(tileCall.tiles, call.program.results);
+    auto [extents, times] = lists(call.extents, call.times);
+    auto instructions = structs(call.program.instructions, [](const Instruction &one) {
+      return stored::Instruction(code(one.opcode), code(one.type), one.args[0], one.args[1],
+                                 one.args[2], one.immediate);
+    });
+    auto counters = tables(call.counters);
+    auto reads = tables(call.reads);
+    auto writes = tables(call.writes);
+    return stored::CreateCall(out, tiles, tileCall.origin, code(call.kernel), call.rows, call.width,
+                              call.inner, call.bytes, extents, call.serialLoops, code(call.form),
+                              code(call.combine), call.accumulate, call.causal, call.scale,
+                              call.factor, call.pattern, instructions, results,
+                              call.program.storePosition, counters, times, reads, writes);
+  }
+
+  Offset<stored::TransferGroup> encode(const TransferGroup &group) {
+    requireLinked(std::max(group.sourceBuffer, group.destinationBuffer));
+    auto [source, destination] = lists(group.sourceAdvance, group.destinationAdvance);
+    auto [starts, tiles] = lists(group.receiverStarts, group.receiverTiles);
+    auto transfers = structs(group.transfers, [](const Transfer &one) {
+      return stored::Transfer(one.sender, one.source, one.destination, one.bytes,
+                              2 * static_cast<uint32_t>(one.receivers) + one.paired);
+    });
+    return stored::CreateTransferGroup(out, group.origin, code(group.reason), source, destination,
+                                       transfers, starts, tiles);
+  }
+
+  Offset<stored::HostBlock> encode(const HostBlock &block) {
+    auto [counts, tensor, run] = lists(block.counts, block.tensorStrides, block.runStrides);
+    return stored::CreateHostBlock(out, block.tensorOffset, block.runOffset, counts, tensor, run);
+  }
+
+  Offset<stored::HostRun> encode(const HostRun &run) {
+    return stored::CreateHostRun(out, run.tile, run.address, run.bytes, tables(run.blocks),
+                                 run.sectionOffset);
+  }
+
+  Offset<stored::HostGroup> encode(const HostGroup &group) {
+    requireLinked(group.buffer);
+    auto advance = list(group.sectionAdvance);
+    return stored::CreateHostGroup(out, group.origin, group.subject, code(group.type), advance,
+                                   tables(group.runs));
+  }
+
+  Offset<stored::Step> encode(const Step &step) {
+    using enum stored::StepKind;
+    if (const auto *compute = std::get_if<ComputeStep>(&step))
+      return stored::CreateStep(out, Compute, tables(compute->calls));
+    if (const auto *exchange = std::get_if<ExchangeStep>(&step))
+      return stored::CreateStep(out, Exchange, {}, tables(exchange->groups));
+    if (const auto *host = std::get_if<HostStep>(&step))
+      return stored::CreateStep(out, Host, {}, {}, code(host->purpose), tables(host->groups));
+    if (const auto *repeat = std::get_if<RepeatStep>(&step))
+      return stored::CreateStep(out, Repeat, {}, {}, 0, {}, repeat->count);
+    return stored::CreateStep(out, End);
+  }
+
+  Offset<stored::Port> encode(const Port &port) {
+    auto [shape, dynamicAxes, range] = lists(port.shape, port.dynamicAxes, port.range);
+    return stored::CreatePort(out, text(port.name), code(port.type), shape, dynamicAxes, range);
+  }
+
+  Offset<stored::Buffer> encode(const Buffer &buffer) {
+    return stored::CreateBuffer(out, text(buffer.name), buffer.origin, buffer.bytes, buffer.tiles,
+                                buffer.resident, buffer.address, buffer.firstStep, buffer.lastStep);
+  }
+
+  Offset<stored::GridAxis> encode(const GridAxis &axis) {
+    return stored::CreateGridAxis(out, text(axis.name), axis.extent, axis.parts, axis.block,
+                                  axis.chunks);
+  }
+
+  Offset<stored::RejectedPlan> encode(const RejectedPlan &plan) {
+    auto grid = text(plan.grid);
+    return stored::CreateRejectedPlan(out, grid, text(plan.reason), plan.cycles);
+  }
+
+  Offset<stored::Operation> encode(const OperationInfo &op) {
+    auto [name, kind, location, shapes, precision] = std::array{
+        text(op.name), text(op.kind), text(op.location), text(op.shapes), text(op.precision)};
+    auto grid = tables(op.grid);
+    return stored::CreateOperation(out, name, kind, location, shapes, precision, grid,
+                                   tables(op.rejected), op.multiplyAdds);
+  }
+
+  Offset<stored::Program> encode(const Program &program) {
+    auto inputs = tables(program.inputs);
+    auto outputs = tables(program.outputs);
+    auto steps = tables(program.steps);
+    auto buffers = tables(program.buffers);
+    return stored::CreateProgram(out, program.size, inputs, outputs, steps, buffers,
+                                 tables(program.operations), loopTotal(program));
+  }
+
+  Offset<stored::Resident> encode(const Resident &resident) {
+    auto tiles = list(resident.tiles);
+    auto [offsets, addresses] = lists(resident.offsets, resident.addresses);
+    return stored::CreateResident(out, text(resident.name), resident.section, resident.bytes,
+                                  resident.pinned, tiles, offsets, addresses);
+  }
+
+  Offset<stored::Section> encode(const Section &section) {
+    return stored::CreateSection(out, text(section.name), section.bytes);
+  }
+
+  /// FlatBuffers has 32-bit offsets, and asserts if they overflow.
+  void reserve(size_t bytes) const {
+    constexpr size_t limit = FLATBUFFERS_MAX_BUFFER_SIZE - (1 << 20);
+    if (out.GetSize() + bytes > limit)
+      fail("the package's programs take more than the limit of {}\n  note: give --dynamic fewer "
+           "sizes",
+           humanBytes(limit));
+  }
+
+  Offset<flatbuffers::String> text(const std::string &value) {
+    reserve(value.size());
+    return value.empty() ? 0 : out.CreateString(value);
+  }
+
+  template <typename T> Offset<flatbuffers::Vector<T>> list(const std::vector<T> &values) {
+    reserve(values.size() * sizeof(T));
+    return values.empty() ? 0 : out.CreateVector(values);
+  }
+
+  template <typename T, typename... Rest>
+  std::array<Offset<flatbuffers::Vector<T>>, 1 + sizeof...(Rest)> lists(const std::vector<T> &first,
+                                                                        const Rest &...rest) {
+    return {list(first), list(rest)...};
+  }
+
+  template <typename T, typename Convert, typename Stored = std::invoke_result_t<Convert, T>>
+  Offset<flatbuffers::Vector<const Stored *>> structs(const std::vector<T> &values,
+                                                      const Convert &convert) {
+    if (values.empty())
+      return 0;
+    reserve(values.size() * sizeof(Stored));
+    Stored *first = nullptr;
+    auto offset = out.CreateUninitializedVectorOfStructs(values.size(), &first);
+    std::ranges::transform(values, first, convert);
+    return offset;
+  }
+
+  template <typename T>
+  auto tables(const std::vector<T> &values)
+      -> Offset<flatbuffers::Vector<decltype(encode(values[0]))>> {
+    std::vector<decltype(encode(values[0]))> offsets;
+    offsets.reserve(values.size());
+    for (const T &value : values)
+      offsets.push_back(encode(value));
+    return list(offsets);
+  }
+
+  flatbuffers::FlatBufferBuilder out;
+};
+
+} // namespace
+
+uint64_t loopTotal(const Program &program) {
+  uint64_t total = 0;
+  auto add = [&](const Shape &counts) {
+    total = std::accumulate(counts.begin(), counts.end(), total);
+  };
+  for (const Step &step : program.steps) {
+    if (const auto *repeat = std::get_if<RepeatStep>(&step))
+      total += repeat->count;
+    if (const auto *compute = std::get_if<ComputeStep>(&step))
+      for (const auto &[tiles, call, origin] : compute->calls) {
+        add({call.rows, call.width});
+        add(call.times);
+        add(call.extents);
+      }
+  }
+  for (const Port &port : program.outputs)
+    add(port.shape);
+  return total;
+}
+
+void encodeStructure(const Executable &executable,
+                     const std::function<void(std::span<const std::byte>)> &consume) {
+  consume(Encoder().finish(executable));
+}
+
+} // namespace tilec

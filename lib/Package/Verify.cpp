@@ -1,0 +1,249 @@
+#include "tilec/Package/Verify.h"
+
+#include "Checks.h"
+#include "tilec/Package/Cost.h"
+#include "tilec/Support/Limits.h"
+#include "tilec/Support/Parallel.h"
+#include "tilec/Support/Text.h"
+#include "tilec/Target/Elements.h"
+
+#include <algorithm>
+
+namespace tilec {
+namespace {
+
+/// How many times the step names a tile, when lists and sets are written out.
+int64_t tileUses(const Step &step) {
+  int64_t uses = 0;
+  if (const auto *compute = std::get_if<ComputeStep>(&step))
+    for (const auto &[tiles, call, origin] : compute->calls)
+      uses += std::ssize(tiles) * (std::ssize(call.reads) + std::ssize(call.writes));
+  if (const auto *exchange = std::get_if<ExchangeStep>(&step))
+    for (const TransferGroup &group : exchange->groups)
+      for (const Transfer &transfer : group.transfers)
+        uses += 1 + std::ssize(group.receiversOf(transfer));
+  return uses;
+}
+
+/// A small file can name many tiles many times, and checking it must still end soon.
+void checkWork(const Executable &executable) {
+  int64_t steps = 0, uses = 0;
+  for (const Program &program : executable.programs)
+    for (const Step &step : program.steps) {
+      ++steps;
+      uses += tileUses(step);
+    }
+  int64_t tiles = executable.target.totalTiles();
+  if (steps * tiles > limits::tileSteps)
+    fail("it has {} steps for {} tiles, and the limit is {} for their product", withCommas(steps),
+         withCommas(tiles), withCommas(limits::tileSteps));
+  if (uses > limits::tileUses)
+    fail("it has {} operands and ends of transfers on all tiles, and the limit is {}",
+         withCommas(uses), withCommas(limits::tileUses));
+}
+
+ByteRange dataMemory(const Target &target, const Program &program) {
+  ReservedBytes reserved = reservedBytes(target, program);
+  if (reserved.floor > target.region1Base)
+    fail("code ({} bytes) and exchange tables ({} bytes) overflow region 0 by {} bytes",
+         withCommas(reserved.code), withCommas(reserved.tables),
+         withCommas(reserved.floor - target.region1Base));
+  return {reserved.floor, target.memoryLimit};
+}
+
+bool gemmSharesElement(const Target &target, const Call &call, const Placer &place) {
+  return ElementMap(target).share(place(extentOf(call, Access::Read, 0), call.reads[0].advance),
+                                  place(extentOf(call, Access::Write, 0), call.writes[0].advance));
+}
+
+void checkGemmElements(const Target &target, const Call &call, const Placer &place) {
+  if (gemmSharesElement(target, call, place))
+    fail("a gemm's left operand and output share a memory element");
+}
+
+void checkHazards(const Target &target, const Deliveries &deliveries, const Placer &place) {
+  if (std::optional<Hazard> hazard = findHazard(target, deliveries, place))
+    fail("tile {}: {:#x} is written, and also read or written, in one phase", hazard->tile,
+         hazard->address);
+}
+
+ByteRange onFirstIteration(ByteRange range, const Shape &) { return range; }
+
+/// Checks where one step's data lies.
+struct PlacementChecker {
+  const Target &target;
+  const ResidentMap &residents;
+  ByteRange memory;
+  const Shape &repeats;
+
+  void operator()(const ComputeStep &step) const {
+    for (const TileCall &tileCall : step.calls) {
+      const Call &call = tileCall.call;
+      for (size_t index = 0; index < call.reads.size(); ++index)
+        checkOperand(tileCall, Access::Read, index);
+      for (size_t index = 0; index < call.writes.size(); ++index)
+        checkOperand(tileCall, Access::Write, index);
+      if (call.kernel == Kernel::Gemm)
+        checkGemmElements(target, call, onFirstIteration);
+    }
+  }
+
+  void operator()(const ExchangeStep &step) const {
+    Deliveries deliveries(step);
+    checkTransfers(target, deliveries, repeats, memory, residents);
+    checkHazards(target, deliveries, onFirstIteration);
+  }
+
+  void operator()(const HostStep &step) const {
+    for (const HostGroup &group : step.groups)
+      for (const HostRun &run : group.runs) {
+        ByteRange range = {run.address, run.address + run.bytes};
+        checkInside(range, memory);
+        if (step.purpose != Purpose::Output)
+          residents.checkWritable(run.tile, range);
+      }
+  }
+
+  void operator()(const RepeatStep &) const {}
+  void operator()(const EndStep &) const {}
+
+  void checkOperand(const TileCall &tileCall, Access access, size_t index) const try {
+    const Call &call = tileCall.call;
+    const Operand &operand = (access == Access::Read ? call.reads : call.writes)[index];
+    checkAdvance(operand.advance, repeats, alignmentOf(call, operand));
+    ByteRange range = sweep(extentOf(call, access, index), operand.advance, repeats);
+    checkInside(range, memory);
+    if (access == Access::Read)
+      return;
+    if (call.kernel == Kernel::Gemm && range.begin < target.region1Base)
+      fail("at {:#x} it lies outside region 1", range.begin);
+    for (int32_t tile : tileCall.tiles)
+      residents.checkWritable(tile, range);
+  } catch (const Error &error) {
+    fail("{}: {} {}: {}", nameOf(tileCall.call.kernel), access == Access::Read ? "read" : "write",
+         index, error.what());
+  }
+};
+
+/// Runs `check` for each iteration of those repeats in which any of `advances` moves.
+void checkEachIteration(const Shape &repeats, std::span<const Shape *const> advances,
+                        const std::function<void(const Placer &)> &check) {
+  Shape counts(repeats.size(), 1), iterations(repeats.size());
+  for (const Shape *strides : advances)
+    for (size_t loop = 0; loop < strides->size(); ++loop)
+      if ((*strides)[loop] != 0)
+        counts[loop] = repeats[loop];
+  auto place = [&](ByteRange range, const Shape &strides) {
+    int64_t distance = advanced(strides, iterations);
+    return ByteRange{range.begin + distance, range.end + distance};
+  };
+  auto describe = [&] {
+    std::string text = "iteration ";
+    for (size_t loop = 0; loop < iterations.size(); ++loop)
+      text += fmt::format("{}{}", loop ? ", " : "", iterations[loop]);
+    return text;
+  };
+  do
+    within(describe, [&] { check(place); });
+  while (nextPosition(iterations, counts));
+}
+
+/// What holds for all iterations taken together holds for each, which is the usual case.
+void checkIterations(const Target &target, const Step &step, const Shape &repeats) {
+  Placer onAll = [&](ByteRange range, const Shape &strides) {
+    return sweep(range, strides, repeats);
+  };
+  if (const auto *compute = std::get_if<ComputeStep>(&step)) {
+    for (const auto &[tiles, call, origin] : compute->calls)
+      if (call.kernel == Kernel::Gemm && gemmSharesElement(target, call, onAll))
+        checkEachIteration(repeats, {{&call.reads[0].advance, &call.writes[0].advance}},
+                           [&](const Placer &place) { checkGemmElements(target, call, place); });
+  } else if (const auto *exchange = std::get_if<ExchangeStep>(&step)) {
+    Deliveries deliveries(*exchange);
+    std::vector<const Shape *> advances;
+    for (const TransferGroup &group : exchange->groups)
+      if (!group.transfers.empty())
+        advances.insert(advances.end(), {&group.sourceAdvance, &group.destinationAdvance});
+    if (findHazard(target, deliveries, onAll))
+      checkEachIteration(repeats, advances,
+                         [&](const Placer &place) { checkHazards(target, deliveries, place); });
+  }
+}
+
+} // namespace
+
+ResidentMap::ResidentMap(const Executable &executable) : ranges(residentRanges(executable)) {
+  for (int32_t tile : ranges.tiles()) {
+    std::span<ByteRange> held = ranges[tile];
+    if (auto pair = std::ranges::adjacent_find(held, &ByteRange::overlaps); pair != held.end())
+      fail("tile {}: two weights overlap at {:#x}", tile, pair[1].begin);
+  }
+}
+
+void ResidentMap::checkAllInside(const ByteRange &memory) const {
+  for (int32_t tile : ranges.tiles())
+    within([&] { return fmt::format("the weights of tile {}", tile); },
+           [&] { checkInside({ranges[tile].front().begin, ranges[tile].back().end}, memory); });
+}
+
+void ResidentMap::checkWritable(int32_t tile, const ByteRange &range) const {
+  if (overlaps(tile, range))
+    fail("tile {}: {:#x}+{} overwrites resident data", tile, range.begin, range.size());
+}
+
+void checkInside(const ByteRange &range, const ByteRange &memory) {
+  if (range.begin < memory.begin)
+    fail("data at {:#x} lies in reserved memory, which ends at {:#x}", range.begin, memory.begin);
+  if (range.end > memory.end)
+    fail("data ends at {:#x}, past the end of memory at {:#x}", range.end, memory.end);
+}
+
+void checkAdvance(const Shape &strides, const Shape &repeats, int64_t alignment) {
+  if (strides.size() > repeats.size())
+    fail("it advances with {}, and lies in {}", countOf(std::ssize(strides), "repeat"),
+         repeats.size());
+  for (size_t loop = 0; loop < strides.size(); ++loop)
+    if (repeats[loop] > 1 && strides[loop] % alignment != 0)
+      fail("it advances by {}, and does not stay aligned to {} bytes", strides[loop], alignment);
+  ByteRange reach = sweep({}, strides, repeats);
+  if (reach.begin < -limits::fileBytes || reach.end > limits::fileBytes)
+    fail("it advances by more than the limit of {}", withCommas(limits::fileBytes));
+}
+
+void checkSteps(const Program &program, const std::function<void(size_t)> &check) {
+  parallelFor(std::ssize(program.steps), [&](int64_t index) {
+    within(
+        [&] {
+          return program.size ? fmt::format("size {}, step {}", program.size, index)
+                              : fmt::format("step {}", index);
+        },
+        [&] { check(index); });
+  });
+}
+
+void verify(const Executable &executable) {
+  const Target &target = executable.target;
+  verify(target);
+  checkIndices(executable);
+  checkWork(executable);
+  ResidentMap residents(executable);
+  for (const Program &program : executable.programs) {
+    ByteRange memory = dataMemory(target, program);
+    residents.checkAllInside(memory);
+    std::vector<Shape> repeats = enclosingRepeats(program);
+    checkSteps(program, [&](size_t index) {
+      std::visit(PlacementChecker{target, residents, memory, repeats[index]}, program.steps[index]);
+    });
+  }
+}
+
+void verifyIterations(const Executable &executable, const Program &program) {
+  std::vector<Shape> repeats = enclosingRepeats(program);
+  checkSteps(program, [&](size_t index) {
+    if (!repeats[index].empty())
+      checkIterations(executable.target, program.steps[index], repeats[index]);
+  });
+  checkDeliveredOnce(program);
+}
+
+} // namespace tilec
