@@ -15,8 +15,11 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+// Everything here is inlined: most blocks are small, and passing one by value stalls the processor.
+
 /// Runs of at least `Chunk` bytes. The last chunk overlaps the one before, so there is no tail.
-template <int64_t Chunk> void copyInChunks(Block from, Block to, int64_t rows, int64_t bytes) {
+template <int64_t Chunk>
+HWY_INLINE void copyInChunks(Block from, Block to, int64_t rows, int64_t bytes) {
   for (int64_t row = 0; row < rows; ++row) {
     const std::byte *source = from.at(row, 0).data;
     std::byte *target = to.at(row, 0).data;
@@ -27,7 +30,7 @@ template <int64_t Chunk> void copyInChunks(Block from, Block to, int64_t rows, i
   }
 }
 
-void copyRuns(Block from, Block to, int64_t rows, int64_t bytes) {
+HWY_INLINE void copyRuns(Block from, Block to, int64_t rows, int64_t bytes) {
   if (from.rowStride == bytes && to.rowStride == bytes) {
     std::memmove(to.data, from.data, rows * bytes);
   } else if (bytes > 256) {
@@ -44,7 +47,8 @@ void copyRuns(Block from, Block to, int64_t rows, int64_t bytes) {
   }
 }
 
-template <typename T> void copyElements(Block from, Block to, int64_t rows, int64_t width) {
+template <typename T>
+HWY_INLINE void copyElements(Block from, Block to, int64_t rows, int64_t width) {
   for (int64_t row = 0; row < rows; ++row)
     for (int64_t column = 0; column < width; ++column)
       std::memmove(to.at(row, column).data, from.at(row, column).data, sizeof(T));
@@ -53,7 +57,8 @@ template <typename T> void copyElements(Block from, Block to, int64_t rows, int6
 template <typename T> constexpr int64_t side = 16 / sizeof(T);
 
 /// For rows of at least one vector.
-template <typename T> void spreadRows(Block from, Block to, int64_t rows, int64_t width) {
+template <typename T>
+HWY_INLINE void spreadRows(Block from, Block to, int64_t rows, int64_t width) {
   hn::Full128<T> tag;
   for (int64_t row = 0; row < rows; ++row) {
     T value;
@@ -90,7 +95,7 @@ template <typename T> HWY_INLINE void transposeSquare(Block from, Block to) {
 }
 
 /// From contiguous columns to contiguous rows, at least a square of each.
-template <typename T> void transpose(Block from, Block to, int64_t rows, int64_t width) {
+template <typename T> HWY_INLINE void transpose(Block from, Block to, int64_t rows, int64_t width) {
   for (int64_t j = 0; j < width; j += side<T>)
     for (int64_t i = 0; i < rows; i += side<T>) {
       int64_t row = std::min(i, rows - side<T>), column = std::min(j, width - side<T>);
@@ -98,7 +103,7 @@ template <typename T> void transpose(Block from, Block to, int64_t rows, int64_t
     }
 }
 
-template <typename T> void copyAs(Block from, Block to, int64_t rows, int64_t width) {
+template <typename T> HWY_INLINE void copyAs(Block from, Block to, int64_t rows, int64_t width) {
   constexpr int64_t size = sizeof(T);
   if (width == 1 || (to.columnStride != size && to.rowStride == size)) {
     from = from.transposed();

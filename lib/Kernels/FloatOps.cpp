@@ -10,9 +10,13 @@ HWY_BEFORE_NAMESPACE();
 namespace tilec::HWY_NAMESPACE {
 namespace {
 
+// A lone value has just been stored as a scalar, and loading a whole vector over it would stall.
+
 template <Floats (*Op)(Floats)> void unary(const Lanes &arrays) {
   auto *out = reinterpret_cast<float *>(arrays.out);
   const auto *a = reinterpret_cast<const float *>(arrays.a);
+  if (arrays.count == 1)
+    return store(Op(splat(*a)), out);
   for (int64_t i = 0, count = arrays.count; i < count; i += lanes)
     store(Op(load(a + i)), out + i);
 }
@@ -21,6 +25,8 @@ template <Floats (*Op)(Floats, Floats)> void binary(const Lanes &arrays) {
   auto *out = reinterpret_cast<float *>(arrays.out);
   const auto *a = reinterpret_cast<const float *>(arrays.a);
   const auto *b = reinterpret_cast<const float *>(arrays.b);
+  if (arrays.count == 1)
+    return store(Op(splat(*a), splat(*b)), out);
   for (int64_t i = 0, count = arrays.count; i < count; i += lanes)
     store(Op(load(a + i), load(b + i)), out + i);
 }

@@ -30,7 +30,10 @@ struct F16Format {
     return fromHalves(hn::LoadU(u16, reinterpret_cast<const uint16_t *>(from)));
   }
   HWY_INLINE void write(Floats value, std::byte *to) const {
-    hn::StoreU(toHalves(saturateHalf(value)), u16, reinterpret_cast<uint16_t *>(to));
+    writeInRange(saturateHalf(value), to);
+  }
+  HWY_INLINE void writeInRange(Floats value, std::byte *to) const {
+    hn::StoreU(toHalves(value), u16, reinterpret_cast<uint16_t *>(to));
   }
 };
 
@@ -59,9 +62,21 @@ public:
   HWY_INLINE Floats read(const std::byte *from) const {
     auto codes = hn::LoadU(i8, reinterpret_cast<const int8_t *>(from));
     if constexpr (MantissaBits == 3)
-      return readThroughHalves(hn::PromoteTo(i16, codes));
+      return rebias(asHalves(i16, hn::PromoteTo(i16, codes)));
     else
       return readFields(hn::PromoteTo(i32, codes));
+  }
+
+  /// Two vectors of codes share their integer steps.
+  HWY_INLINE void readTwo(const std::byte *from, Floats &first, Floats &second) const
+    requires(MantissaBits == 3)
+  {
+    hn::Repartition<int16_t, FloatTag> both;
+    auto codes =
+        hn::LoadU(hn::Rebind<int8_t, decltype(both)>(), reinterpret_cast<const int8_t *>(from));
+    auto halves = asHalves(both, hn::PromoteTo(both, codes));
+    first = rebias(hn::LowerHalf(i16, halves));
+    second = rebias(hn::UpperHalf(i16, halves));
   }
 
   HWY_INLINE void write(Floats value, std::byte *to) const {
@@ -85,10 +100,12 @@ private:
   }
 
   /// With four exponent bits, a code moved into an f16 is right but for the bias.
-  HWY_INLINE Floats readThroughHalves(hn::Vec<decltype(i16)> codes) const {
-    auto bits = hn::AndNot(hn::Set(i16, 0x4000), hn::ShiftLeft<7>(codes));
-    bits = bits | hn::VecFromMask(i16, codes == hn::Set(i16, -128));
-    return fromHalves(hn::BitCast(u16, bits)) * powerOfTwo(15 - Bias + scale);
+  template <typename Tag> static HWY_INLINE hn::Vec<Tag> asHalves(Tag tag, hn::Vec<Tag> codes) {
+    auto bits = hn::AndNot(hn::Set(tag, 0x4000), hn::ShiftLeft<7>(codes));
+    return bits | hn::VecFromMask(tag, bits == hn::SignBit(tag));
+  }
+  HWY_INLINE Floats rebias(hn::Vec<decltype(i16)> halves) const {
+    return fromHalves(hn::BitCast(u16, halves)) * powerOfTwo(15 - Bias + scale);
   }
 
   HWY_INLINE Floats readFields(Integers codes) const {
@@ -124,6 +141,12 @@ template <typename Format>
 HWY_INLINE Floats readSome(Format format, const std::byte *from, int64_t count) {
   if (count == lanes)
     return format.read(from);
+  if (count == 1) {
+    // A constant length lets the value stay in a register.
+    alignas(64) std::byte single[lanes * Format::size] = {};
+    std::memcpy(single, from, Format::size);
+    return format.read(single);
+  }
   alignas(64) std::byte staged[lanes * Format::size] = {};
   std::memcpy(staged, from, count * Format::size);
   return format.read(staged);
@@ -135,7 +158,10 @@ HWY_INLINE void writeSome(Format format, Floats value, std::byte *to, int64_t co
     return format.write(value, to);
   alignas(64) std::byte staged[lanes * Format::size];
   format.write(value, staged);
-  std::memcpy(to, staged, count * Format::size);
+  if (count == 1)
+    std::memcpy(to, staged, Format::size);
+  else
+    std::memcpy(to, staged, count * Format::size);
 }
 
 } // namespace tilec::HWY_NAMESPACE

@@ -9,18 +9,6 @@
 namespace tilec {
 namespace {
 
-/// A read and a write that tie parallel points together if their bytes meet.
-struct Hazard {
-  size_t read, write;
-  ByteRange readBytes, writeBytes;
-
-  bool arises(std::span<std::byte *const> operands) const {
-    auto apart = static_cast<int64_t>(reinterpret_cast<uintptr_t>(operands[write]) -
-                                      reinterpret_cast<uintptr_t>(operands[read]));
-    return readBytes.overlaps({writeBytes.begin + apart, writeBytes.end + apart});
-  }
-};
-
 ByteRange reachOf(const Stream &stream, std::span<const Loop> loops, size_t operand) {
   Shape strides = {stream.positionStride}, counts = {std::max<int64_t>(stream.positions, 1)};
   for (const Loop &loop : loops) {
@@ -102,48 +90,55 @@ private:
 } // namespace
 
 struct LoopNest::Plan {
+  explicit Plan(const Call &call)
+      : program(assignRegisters(call.program)), reads(call.reads.size()) {
+    for (const auto *operands : {&call.reads, &call.writes})
+      for (const Operand &operand : *operands)
+        streams.push_back({{.type = operand.type}, operand.positions, operand.positionStride});
+    std::vector<Loop> loops = loopsOf(call);
+    empty = std::ranges::count(loops, 0, &Loop::extent) > 0;
+    for (size_t operand = 0; operand < streams.size(); ++operand)
+      reaches.push_back(reachOf(streams[operand], loops, operand));
+
+    size_t parallel = loops.size() - (call.kernel == Kernel::Loop ? call.serialLoops : 0);
+    size_t strides = loops.empty() ? streams.size() : loops[0].strides.size();
+    blocked = orderLoops(loops, parallel, strides, pointsPerBlock(program));
+    sequential = orderLoops(loops, 0, strides, 1);
+    loops.resize(parallel);
+    parallelLoops = std::move(loops);
+  }
+
+  /// Whether one parallel point may read what another writes.
+  bool tiesPoints(std::span<std::byte *const> operands) const {
+    auto bytesOf = [&](size_t operand) {
+      auto address = reinterpret_cast<intptr_t>(operands[operand]);
+      return ByteRange{address + reaches[operand].begin, address + reaches[operand].end};
+    };
+    for (size_t read = 0; read < reads; ++read)
+      for (size_t write = reads; write < streams.size(); ++write)
+        if (bytesOf(read).overlaps(bytesOf(write)) && !moveTogether(parallelLoops, read, write))
+          return true;
+    return false;
+  }
+
   RegisterProgram program;
+  size_t reads;
   std::vector<Stream> streams;
-  size_t reads = 0;
-  bool empty = false;
-  std::vector<Hazard> hazards;
-  /// The second runs one point at a time, for when a hazard arises.
+  /// The bytes of each operand, from its address.
+  std::vector<ByteRange> reaches;
+  std::vector<Loop> parallelLoops;
+  bool empty;
+  /// The second runs one point at a time.
   LoopOrder blocked, sequential;
 };
 
-LoopNest::LoopNest(const Call &call) {
-  auto made = std::make_unique<Plan>();
-  made->program = assignRegisters(call.program);
-  made->reads = call.reads.size();
-  std::vector<Stream> &streams = made->streams;
-  for (const auto *operands : {&call.reads, &call.writes})
-    for (const Operand &operand : *operands)
-      streams.push_back({{.type = operand.type}, operand.positions, operand.positionStride});
-
-  std::vector<Loop> loops = loopsOf(call);
-  made->empty = std::ranges::any_of(loops, [](const Loop &loop) { return loop.extent == 0; });
-  size_t parallel = loops.size() - (call.kernel == Kernel::Loop ? call.serialLoops : 0);
-  for (size_t read = 0; read < made->reads && !made->empty; ++read)
-    for (size_t write = made->reads; write < streams.size(); ++write)
-      if (!moveTogether(std::span(loops).first(parallel), read, write))
-        made->hazards.push_back({read, write, reachOf(streams[read], loops, read),
-                                 reachOf(streams[write], loops, write)});
-
-  size_t strides = loops.empty() ? streams.size() : loops[0].strides.size();
-  made->blocked = orderLoops(loops, parallel, strides, pointsPerBlock(made->program));
-  if (!made->hazards.empty())
-    made->sequential = orderLoops(loops, 0, strides, 1);
-  plan = std::move(made);
-}
-
+LoopNest::LoopNest(const Call &call) : plan(std::make_unique<Plan>(call)) {}
 LoopNest::~LoopNest() = default;
 
 void LoopNest::run(std::span<std::byte *const> operands, std::span<const int64_t> counters) const {
   if (plan->empty)
     return;
-  bool tied = std::ranges::any_of(plan->hazards,
-                                  [&](const Hazard &hazard) { return hazard.arises(operands); });
-  const LoopOrder &order = tied ? plan->sequential : plan->blocked;
+  const LoopOrder &order = plan->tiesPoints(operands) ? plan->sequential : plan->blocked;
   const Shape &rowSteps = order.rows.strides, &columnSteps = order.columns.strides;
 
   thread_local std::vector<Stream> streams;
@@ -154,7 +149,8 @@ void LoopNest::run(std::span<std::byte *const> operands, std::span<const int64_t
   thread_local std::vector<IndexRamp> indices;
   indices.clear();
   for (size_t i = streams.size(), loop = 0; i < rowSteps.size(); ++i, ++loop)
-    indices.push_back({loop < counters.size() ? counters[loop] : 0, rowSteps[i], columnSteps[i]});
+    indices.push_back({loop < counters.size() ? static_cast<uint64_t>(counters[loop]) : 0,
+                       rowSteps[i], columnSteps[i]});
 
   Walker(order, plan->program, streams, plan->reads, indices).run();
 }

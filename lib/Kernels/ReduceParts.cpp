@@ -27,7 +27,39 @@ void combineFloats(Format format, Block from, std::byte *to, int64_t parts, int6
   }
 }
 
+/// Partial sums are the bulk of this kernel's work. As in the gemm, they are first added without
+/// saturating, and added again with care if a total is not finite.
+void sumHalves(Block from, std::byte *to, int64_t parts, int64_t width) {
+  constexpr int64_t ways = 4, step = ways * lanes;
+  F16Format format;
+  auto carefully = [&](int64_t first, int64_t count) {
+    combineFloats(format, from.at(0, first), to + first * format.size, parts, count,
+                  [](Floats a, Floats b) { return a + b; });
+  };
+  int64_t i = 0;
+  for (; i + step <= width; i += step) {
+    Floats totals[ways];
+    auto forEachWay = [&](auto action) {
+#pragma unroll
+      for (int64_t way = 0; way < ways; ++way)
+        action(totals[way], (i + way * lanes) * format.size);
+    };
+    forEachWay([&](Floats &total, int64_t offset) { total = format.read(from.data + offset); });
+    for (int64_t part = 1; part < parts; ++part)
+      forEachWay([&](Floats &total, int64_t offset) {
+        total = fromHalves(toHalves(total + format.read(from.at(part, 0).data + offset)));
+      });
+    if (allFinite(totals[0] + totals[1] + totals[2] + totals[3]))
+      forEachWay([&](Floats total, int64_t offset) { format.writeInRange(total, to + offset); });
+    else
+      carefully(i, step);
+  }
+  carefully(i, width - i);
+}
+
 void reduceFloats(Combine combine, const Block &from, std::byte *to, int64_t parts, int64_t width) {
+  if (combine == Combine::Sum && from.type == ScalarType::F16)
+    return sumHalves(from, to, parts, width);
   withFormat(from.type, 0, [&](auto format) {
     if (combine == Combine::Sum)
       combineFloats(format, from, to, parts, width, [](Floats a, Floats b) { return a + b; });

@@ -37,8 +37,7 @@ void writeIndices(const IndexRamp &ramp, const PointBlock &block, ScalarType typ
     auto *out = reinterpret_cast<T *>(to);
     for (int64_t row = 0; row < rows; ++row)
       for (int64_t column = 0; column < columns; ++column)
-        *out++ = static_cast<T>(static_cast<uint64_t>(ramp.first) + row * ramp.rowStep +
-                                column * ramp.columnStep);
+        *out++ = static_cast<T>(ramp.first + row * ramp.rowStep + column * ramp.columnStep);
   });
 }
 
@@ -53,7 +52,7 @@ Registers::Registers(const RegisterProgram &program, int64_t points)
 
 void Registers::run(std::span<const RegisterStep> steps, const PointBlock &block) const {
   int64_t count = block.rows * block.columns;
-  int64_t padded = roundUp(count, 8);
+  int64_t padded = count == 1 ? 1 : roundUp(count, 8);
   for (const RegisterStep &step : steps) {
     std::byte *out = at(step.out), *first = at(step.args[0]);
     switch (step.kind) {

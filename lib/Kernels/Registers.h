@@ -14,7 +14,9 @@ struct Stream {
 
 /// first + row × rowStep + column × columnStep
 struct IndexRamp {
-  int64_t first = 0, rowStep = 0, columnStep = 0;
+  /// Unsigned, because a counter may start anywhere and then wraps.
+  uint64_t first = 0;
+  int64_t rowStep = 0, columnStep = 0;
 };
 
 /// A rectangle of points that run together.

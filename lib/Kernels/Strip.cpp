@@ -40,12 +40,12 @@ template <int64_t Rows> struct Sums {
   }
 
   /// For values in the range of f16, whose total cannot overflow.
-  HWY_INLINE bool allFinite() {
+  HWY_INLINE bool areFinite() {
     Floats totals[2] = {splat(0), splat(0)};
 #pragma unroll
     for (int64_t i = 0; i < count; ++i)
       totals[i % 2] += values[i];
-    return hn::AllTrue(f32, hn::Abs(totals[0] + totals[1]) < splat(infinity));
+    return allFinite(totals[0] + totals[1]);
   }
 };
 
@@ -75,10 +75,10 @@ template <Rounding Mode, int64_t Rows> bool multiplyBlock(const Strip &strip, in
         sum = fromHalves(toHalves(Mode == Rounding::Quick ? sum : saturateHalf(sum)));
       });
     }
-    if (Mode == Rounding::Quick && !sums.allFinite())
+    if (Mode == Rounding::Quick && !sums.areFinite())
       return false;
     sums.forEach([&](Floats sum, int64_t row, int64_t column) {
-      hn::StoreU(toHalves(sum), u16, reinterpret_cast<uint16_t *>(place(row, column)));
+      Format().writeInRange(sum, place(row, column));
     });
   }
   return true;

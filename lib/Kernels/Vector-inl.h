@@ -66,6 +66,10 @@ HWY_INLINE Floats fromHalves(Halves halves) { return hn::PromoteTo(f32, hn::BitC
 HWY_INLINE Halves toHalves(Floats value) { return hn::BitCast(u16, hn::DemoteTo(f16, value)); }
 #endif
 
+HWY_INLINE bool allFinite(Floats value) {
+  return hn::AllTrue(f32, hn::Abs(value) < splat(infinity));
+}
+
 /// Brings finite values into the range of f16.
 HWY_INLINE Floats saturateHalf(Floats value) {
   Floats clamped = hn::Min(hn::Max(value, splat(-65504)), splat(65504));

@@ -133,8 +133,9 @@ TEST_F(Programs, ScanReadsThePreviousRow) {
 
 TEST_F(Programs, PositionsAreClampedAndScattersKeepTheirOrder) {
   const char *text = "i = in0:i32; x = in1:f32; old = in2[i]:f32; t = sub(x, old); yield t at i";
-  for (bool updatesAreSerial : {true, false}) {
-    Call call = loop({3, 8}, updatesAreSerial, text);
+  // Parallel updates that collide are run one at a time too.
+  for (int64_t serialLoops : {1, 0}) {
+    Call call = loop({3, 8}, serialLoops, text);
     Operand target = numbers(F32, 60, {4, 0});
     target.positions = 5;
     target.positionStride = 12;

@@ -102,9 +102,12 @@ TEST_F(Rows, ReducePartsRoundsInItsOwnType) {
   for (ScalarType type : {F16, F32, I1, I8, I16, I32, I64})
     for (Combine combine : {Combine::Sum, Combine::Max})
       for (int64_t bytes : {8, 72, 2104}) {
-        Call call{.kernel = Kernel::ReduceParts, .rows = pick(1, 7), .bytes = bytes};
+        Call call{
+            .kernel = Kernel::ReduceParts, .rows = bytes == 8 ? 1 : pick(4, 7), .bytes = bytes};
         call.combine = combine;
-        call.reads = {garbage(type, 7 * (bytes + 8), {bytes + 8})};
+        // Some sums of these numbers saturate.
+        call.reads = {bytes < 100 ? garbage(type, 7 * (bytes + 8), {bytes + 8})
+                                  : numbers(type, 7 * (bytes + 8), {bytes + 8}, 15000)};
         call.writes = {{.address = call.reads[0].address, .type = type}};
         expectLikeTwin(call);
       }
