@@ -8,7 +8,8 @@
 namespace tilec {
 
 /// The tensors of an .npy, .npz or safetensors file, in the file's order. The contents decide which
-/// it is. Only an .npy file gives a tensor with an empty name. Data is mapped where its form allows.
+/// it is. Only an .npy file gives a tensor with an empty name. Data is mapped where its form
+/// allows.
 std::vector<StoredTensor> readTensors(const std::filesystem::path &path);
 
 /// The one tensor of an .npy file.
