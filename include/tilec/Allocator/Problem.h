@@ -2,6 +2,7 @@
 #define TILEC_ALLOCATOR_PROBLEM_H
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace tilec::allocator {
@@ -16,6 +17,9 @@ struct AddressRange {
 
   bool holds(int64_t address, int64_t size) const {
     return begin <= address && address <= end - size;
+  }
+  bool meets(int64_t address, int64_t size) const {
+    return address < end && begin < address + size;
   }
 };
 
@@ -78,6 +82,8 @@ struct Solution {
 
 /// Throws, naming the buffer, if the problem is malformed or past a limit.
 void verify(const Problem &problem);
+
+bool shareElement(const Problem &problem, std::span<const int64_t> addresses, Separation pair);
 
 /// The solution with these addresses: works out its extent, shortfall and penalty.
 Solution measure(const Problem &problem, std::vector<int64_t> addresses);

@@ -15,7 +15,7 @@ constexpr int64_t defaultWork = 200'000'000;
 /// or not it fits. Wishes may spread the buffers over the whole arena.
 Solution allocate(const Problem &problem, int64_t work = defaultWork);
 
-/// Places one buffer at a time, and gives up the lightest wishes until the rest fit.
+/// Places one buffer at a time, and gives up wishes at the steps where memory runs short.
 Solution allocateGreedily(const Problem &problem);
 
 /// Backtracks until it has a solution that fits, knows that none exists, or has spent `work`.
