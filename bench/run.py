@@ -18,6 +18,7 @@ import argparse
 import fnmatch
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -111,13 +112,25 @@ def simulate(case: Path, package: Path, options: argparse.Namespace) -> Row:
     return row
 
 
-def compile_with_iree(model: Path, output: Path, options: argparse.Namespace) -> Row:
+def with_iree_parameters(text: str) -> str:
+    """IREE has its own spelling for weights that arrive at run time."""
+    declaration = r'ml_program\.global private @("?([^"(]+)"?)\(.*\) :'
+    text = re.sub(
+        declaration, r'util.global private @\1 = #flow.parameter.named<"model"::"\2"> :', text
+    )
+    return text.replace("ml_program.global_load_const", "util.global.load")
+
+
+def compile_with_iree(model: Path, scratch: Path, options: argparse.Namespace) -> Row:
     search = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     if not (program := shutil.which("iree-compile", path=search)):
         raise Failed("iree-compile is missing: pip install iree-base-compiler")
     target = ["--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=llvm-cpu"]
-    command = [program, str(model), *target, "--iree-llvmcpu-target-cpu=host", "-o", str(output)]
-    usage = measure(command, options.timeout)
+    source, output = scratch / "iree.mlir", scratch / "iree.vmfb"
+    source.write_text(with_iree_parameters(model.read_text()))
+    usage = measure(
+        [program, source, *target, "--iree-llvmcpu-target-cpu=host", "-o", output], options.timeout
+    )
     return {"IREE s": usage.seconds, "IREE MiB": usage.mebibytes}
 
 
@@ -132,7 +145,7 @@ def benchmark(workload: Workload, options: argparse.Namespace, failures: list[st
             if simulates:
                 row |= simulate(model.parent, package, options)
             if "iree" in options.columns:
-                row |= compile_with_iree(model, Path(scratch, "model.vmfb"), options)
+                row |= compile_with_iree(model, Path(scratch), options)
     except (Failed, OSError) as failure:
         failures.append(f"{workload.name}: {failure}")
     return row

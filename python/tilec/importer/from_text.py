@@ -36,7 +36,7 @@ def lift_resources(function: Any, resources: dict[str, str], model: TorchModel) 
         if op.operation.name != "torch.vtensor.literal":
             continue
         value = op.attributes["value"]
-        if not isinstance(value, ir.DenseResourceElementsAttr):
+        if not str(value).startswith("dense_resource<"):
             continue
         key = str(value).removeprefix("dense_resource<").partition(">")[0].strip('"')
         dtype = DTYPES.get(str(value.type.element_type))
@@ -59,28 +59,31 @@ def lift_resources(function: Any, resources: dict[str, str], model: TorchModel) 
         del function.attributes["arg_attrs"]
 
 
-def read_torch_dialect(path: Path) -> TorchModel:
+def with_locations(path: Path) -> str:
+    """The file as torch-mlir prints it, with a location on every op."""
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     with new_context():
+        # The parser knows no file name, so its locations call the file "-".
         try:
-            # The parser knows no file name, so its locations call the file "-".
-            parsed = ir.Module.parse(text)
+            located = ir.Module.parse(text).operation.get_asm(enable_debug_info=True)
         except ir.MLIRError as error:
             first = error.error_diagnostics[0]
             line = str(first.location).removeprefix('loc("-"').removesuffix(")")
             raise Error(f"{path}{line}: {first.message}") from None
-        located = parsed.operation.get_asm(enable_debug_info=True)
-        module = ir.Module.parse(
-            located.replace('loc("-":', f"loc({ir.StringAttr.get(str(path))}:")
-        )
+        return located.replace('loc("-":', f"loc({ir.StringAttr.get(str(path))}:")
 
+
+def read_torch_dialect(path: Path) -> TorchModel:
+    text = with_locations(path)
+    trailer = text.partition("dialect_resources:")[2]
+    resources = {name.strip('"'): data for name, data in RESOURCE.findall(trailer)}
+    with new_context():
+        module = ir.Module.parse(text)
         function = entry_function(module)
         if function.is_external:
             raise Error(f"{path}: function {function.name} has no body")
         inputs = port_names(function, "arg_attrs", len(function.type.inputs))
         results = port_names(function, "res_attrs", len(function.type.results))
         model = TorchModel(module, Signature(inputs, [False] * len(inputs), results), {})
-        trailer = located.partition("dialect_resources:")[2]
-        resources = {name.strip('"'): data for name, data in RESOURCE.findall(trailer)}
         lift_resources(function, resources, model)
         return model

@@ -66,6 +66,8 @@ def test_each_file_gives_pytorchs_answer(tmp_path, name):
     model, x = Attention().eval().requires_grad_(False), torch.randn(1, 2, 5, 8)
     program = tilec.compile(save(model, x, tmp_path / name), tiles=7)
     torch.testing.assert_close(program(x), model(x)["mixed"], rtol=1e-4, atol=1e-5)
+    import_file(tmp_path / name, tmp_path / "out")
+    assert (8, 8) in [w.shape for w in load_file(tmp_path / "out" / "weights.safetensors").values()]
 
 
 @pytest.mark.parametrize("way", [*FILES, "module", "backend"])

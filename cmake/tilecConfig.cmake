@@ -1,0 +1,10 @@
+include(CMakeFindDependencyMacro)
+find_dependency(fmt)
+find_dependency(spdlog)
+find_dependency(nlohmann_json)
+find_dependency(CLI11)
+find_dependency(hwy)
+find_dependency(TBB)
+find_dependency(ZLIB)
+
+include("${CMAKE_CURRENT_LIST_DIR}/tilecTargets.cmake")
