@@ -34,6 +34,9 @@ public:
 
   const Executable &executable() const;
 
+  /// Does now what the first run of this program would: prepares its steps, and maps its memory.
+  void load(size_t program);
+
   /// Runs the program that takes inputs of these shapes. An input of another type than its port's
   /// is converted if no integer would change. One run at a time.
   RunResult run(std::span<const Tensor> inputs);

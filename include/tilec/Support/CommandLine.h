@@ -19,8 +19,9 @@ inline bool parseCommandLine(CLI::App &app, int argc, char **argv) {
   app.add_option("--threads", threads, "Threads to use (default: one a core)")
       ->check(CLI::Range(1, limits::threads).description(""))
       ->type_name("N");
-  CLI::Option *verbose = app.add_flag("-v,--verbose", "Log each stage");
-  CLI::Option *quiet = app.add_flag("-q,--quiet", "Print only errors")->excludes(verbose);
+  CLI::Option *verbose = app.add_flag("-v,--verbose")->description("Log each stage");
+  CLI::Option *quiet =
+      app.add_flag("-q,--quiet")->description("Print only errors")->excludes(verbose);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success &request) {

@@ -1,0 +1,1 @@
+tilec_tool(tile-inspect TilecReport TilecPackage CLI11::CLI11)

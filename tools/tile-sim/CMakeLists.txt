@@ -1,0 +1,1 @@
+tilec_tool(tile-sim TilecSimulator CLI11::CLI11)

@@ -1,0 +1,198 @@
+#include "Simulate.h"
+
+#include "Arguments.h"
+#include "tilec/Formats/TensorFile.h"
+#include "tilec/Package/Cost.h"
+#include "tilec/Package/Verify.h"
+#include "tilec/Simulator/Communicator.h"
+#include "tilec/Simulator/Ports.h"
+#include "tilec/Simulator/Simulator.h"
+#include "tilec/Support/Files.h"
+#include "tilec/Support/Log.h"
+#include "tilec/Support/Stopwatch.h"
+#include "tilec/Support/Text.h"
+#include "tilec/Support/Tool.h"
+
+namespace tilec {
+namespace {
+
+void say(const std::string &line) {
+  if (verbosity() != Verbosity::Quiet)
+    std::puts(line.c_str());
+}
+
+struct Figures {
+  int64_t size = 0, cycles = 0, ioCycles = 0;
+  double loadSeconds = 0, runSeconds = 0;
+};
+
+void sayCycles(const Figures &figures, const Target &target) {
+  say(fmt::format(
+      "{}{} modelled cycles ({}), and {} for inputs and outputs",
+      figures.size ? fmt::format("size {}: ", figures.size) : "", withCommas(figures.cycles),
+      humanSeconds(double(figures.cycles) / double(target.clockHz)), withCommas(figures.ioCycles)));
+}
+
+void writeStats(const std::string &path, const Figures &figures) {
+  if (!path.empty())
+    writeFile(path, fmt::format(R"({{
+  "cycles": {},
+  "io_cycles": {},
+  "size": {},
+  "seconds": {{"load": {:.6f}, "run": {:.6f}}}
+}}
+)",
+                                figures.cycles, figures.ioCycles, figures.size, figures.loadSeconds,
+                                figures.runSeconds));
+}
+
+/// Times the program that --size or the inputs pick, or else each. The stats are of the largest.
+void countCycles(const SimOptions &options) {
+  Stopwatch loading;
+  Package package = loadPackage(options.package);
+  const Executable &executable = package.executable;
+  std::span<const Program> programs = executable.programs;
+  if (options.size) {
+    programs = programs.subspan(findProgram(executable, *options.size), 1);
+  } else if (!options.inputs.empty()) {
+    std::vector<Tensor> inputs = readInputs(options.inputs, programs[0].inputs);
+    programs = programs.subspan(chooseProgram(executable, inputs, options.pad).program, 1);
+  }
+  Figures figures{.loadSeconds = loading.seconds()};
+  for (size_t index = programs.size(); index-- > 0;) {
+    Stopwatch running;
+    if (options.check)
+      verifyIterations(executable, programs[index]);
+    ProgramCost cost = costOf(executable.target, programs[index]);
+    figures = {programs[index].size, cost.cycles, cost.ioCycles, figures.loadSeconds,
+               running.seconds()};
+    sayCycles(figures, executable.target);
+  }
+  writeStats(options.stats, figures);
+}
+
+/// One run with data. All that a user can get wrong is found while it is constructed.
+class Run {
+public:
+  Run(const SimOptions &options, Communicator *communicator)
+      : options(options), isFirst(!communicator || communicator->rank() == 0) {
+    Stopwatch stopwatch;
+    Package package = loadPackage(options.package);
+    logInfo(fmt::format("read and verified the package in {}", humanSeconds(stopwatch.seconds())));
+    const Executable &executable = package.executable;
+    size_t program = 0;
+    // Without weights, the simulator's own error is the one to give.
+    if (executable.hasWeights) {
+      inputs = readInputs(options.inputs, executable.programs[0].inputs);
+      program = chooseProgram(executable, inputs, options.pad).program;
+      if (isFirst)
+        expected = readForPorts(options.expected, executable.programs[0].outputs, "output");
+      if (isFirst && !options.outputFolder.empty())
+        createFolder(options.outputFolder);
+    }
+    simulator = std::make_unique<Simulator>(
+        std::move(package), SimulatorOptions{options.check, options.pad, communicator});
+    simulator->load(program);
+    loadSeconds = stopwatch.seconds();
+  }
+
+  void simulate() {
+    Stopwatch stopwatch;
+    result = simulator->run(inputs);
+    runSeconds = stopwatch.seconds();
+    logInfo(fmt::format("loaded in {}, and ran in {}", humanSeconds(loadSeconds),
+                        humanSeconds(runSeconds)));
+  }
+
+  void report() const {
+    if (!isFirst)
+      return;
+    const Program &program = simulator->executable().programs[result.program];
+    for (size_t index = 0; index < result.outputs.size(); ++index) {
+      if (!options.outputFolder.empty())
+        writeNpy(fmt::format("{}/output_{}.npy", options.outputFolder, index),
+                 result.outputs[index]);
+      else if (verbosity() != Verbosity::Quiet)
+        say(describePort("output", program.outputs, index) + ": " +
+            summarise(result.outputs[index]));
+    }
+    Figures figures{program.size, result.cycles, result.ioCycles, loadSeconds, runSeconds};
+    sayCycles(figures, simulator->executable().target);
+    writeStats(options.stats, figures);
+    compare(program.outputs);
+  }
+
+private:
+  void compare(std::span<const Port> ports) const {
+    std::string failures;
+    for (size_t index = 0; index < expected.size(); ++index) {
+      const std::optional<GivenTensor> &given = expected[index];
+      if (!given)
+        continue;
+      auto [matches, detail] =
+          compareResult(result.outputs[index], given->stored, options.tolerance);
+      std::string line = fmt::format("{} {} '{}': {}", describePort("output", ports, index),
+                                     matches ? "matches" : "differs from", given->file, detail);
+      if (matches)
+        say(line);
+      else
+        failures += (failures.empty() ? "" : "\n  note: ") + line;
+    }
+    if (!failures.empty())
+      throw Error(failures, ExitCode::Mismatch);
+  }
+
+  const SimOptions &options;
+  bool isFirst;
+  std::vector<Tensor> inputs;
+  std::vector<std::optional<GivenTensor>> expected;
+  std::unique_ptr<Simulator> simulator;
+  RunResult result;
+  double loadSeconds = 0, runSeconds = 0;
+};
+
+/// A process that failed alone would leave the others waiting, and all would print the same error.
+int simulateTogether(const SimOptions &options, Job &job) {
+  if (job.rank() != 0 && verbosity() == Verbosity::Normal)
+    setVerbosity(Verbosity::Quiet);
+  std::unique_ptr<Run> run;
+  std::exception_ptr failure;
+  try {
+    run = std::make_unique<Run>(options, &job);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  int code = failure ? static_cast<int>(ExitCode::BadInput) : 0;
+  if (job.agree(code) == job.rank())
+    std::rethrow_exception(failure);
+  if (code != 0)
+    return code;
+
+  code = runTool([&] {
+    run->simulate();
+    return 0;
+  });
+  if (code != 0)
+    job.abort(code);
+  run->report();
+  return 0;
+}
+
+} // namespace
+
+int simulate(const SimOptions &options) {
+  std::unique_ptr<Job> job = joinMpiJob();
+  if (options.timingOnly) {
+    if (!job || job->rank() == 0)
+      countCycles(options);
+    return 0;
+  }
+  if (job)
+    return simulateTogether(options, *job);
+  Run run(options, nullptr);
+  run.simulate();
+  run.report();
+  return 0;
+}
+
+} // namespace tilec
