@@ -1,1 +1,4 @@
 add_subdirectory(unit)
+if(TILEC_FUZZ)
+  add_subdirectory(fuzz)
+endif()

@@ -1,0 +1,23 @@
+# -DTILEC_FUZZ=ON builds a libFuzzer program for each parser, with the sanitizers:
+#
+#   cmake -B build-fuzz -G Ninja -DTILEC_FUZZ=ON -DTILEC_BUILD_COMPILER=OFF
+#   ninja -C build-fuzz fuzzers
+#   test/fuzz/run build-fuzz SECONDS [NAME...]    # one after another; fails at the first finding
+#
+# -DTILEC_SANITIZE=ON gives the sanitizers alone, for the ordinary tests. Run those with
+# ASAN_OPTIONS=allow_user_poisoning=0, since MLIR's libraries are not instrumented.
+
+add_custom_target(fuzzers)
+
+function(tilec_fuzzer name source)
+  add_executable(fuzz-${name} ${source} Entry.cpp)
+  target_link_libraries(fuzz-${name} PRIVATE ${ARGN})
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz-${name})
+endfunction()
+
+tilec_fuzzer(npy Npy.cpp TilecFormats)
+tilec_fuzzer(npz Npz.cpp TilecFormats)
+tilec_fuzzer(safetensors Safetensors.cpp TilecFormats)
+tilec_fuzzer(target Target.cpp TilecTarget)
+tilec_fuzzer(csv Csv.cpp TilecAllocator)
