@@ -69,11 +69,12 @@ Tensor evaluateGelu(const Task &task, Operands operands) {
 
 Tensor evaluateReduce(const Task &task, Operands operands) {
   Tensor x = materialize(rotateAxes(operands[0])), result = allocate(task.results[0]);
-  if (!isFloat(x.type) || !isFloat(result.type))
+  Combine combine = task.disjoint ? Combine::Or : task.combine;
+  if (task.disjoint || !isFloat(x.type) || !isFloat(result.type))
     x = convert(x, result.type);
   int64_t width = x.shape.back();
   forEachPiece(result.elements(), width, [&](int64_t first, int64_t count) {
-    reduceRows(task.combine, rowsOf(x, width).at(first, 0), rowsOf(result, 1).at(first, 0), count,
+    reduceRows(combine, rowsOf(x, width).at(first, 0), rowsOf(result, 1).at(first, 0), count,
                width);
   });
   return result;

@@ -38,6 +38,14 @@ TEST(Reduce, CombinesAlongTheFirstAxis) {
     }
 }
 
+TEST(Reduce, KeepsTheBitsOfDisjointParts) {
+  Task task{.kind = TaskKind::Reduce, .results = {{F16, {2}}}};
+  task.disjoint = true;
+  Values values = valuesOf(run(task, {viewOf(F16, {2, 2}, {0, -3, -0.0, 0})})[0]);
+  EXPECT_TRUE(std::signbit(values[0]));
+  EXPECT_EQ(values, (Values{0, -3}));
+}
+
 TEST(Reduce, KeepsALongSumAccurate) {
   TensorView tenths{tensorOf(F32, {}, {0.1}), IndexMap::select({3'000'000}, {-1}, 0)};
   expectNear(run({TaskKind::Reduce, {}, {{F32, {}}}}, {tenths})[0], {300'000}, 1);
