@@ -10,6 +10,8 @@ class RangeSet {
 public:
   void insert(AddressRange range);
   bool empty() const { return ranges.empty(); }
+  /// Of a set that is not empty.
+  int64_t lowest() const { return ranges.back().begin; }
   /// The highest address up to `address` at which the item meets nothing in the set.
   int64_t firstFit(const Item &item, int64_t address) const;
 

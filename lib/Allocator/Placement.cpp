@@ -21,13 +21,28 @@ Placement::Placement(const Instance &instance, std::span<const int64_t> addresse
 }
 
 int64_t Placement::firstFit(int64_t address) const {
-  for (int64_t previous = unplaced; address != previous;) {
-    previous = address;
+  constexpr int64_t patience = 32;
+  const int64_t start = address;
+  for (int64_t round = 1;; ++round) {
+    const int64_t previous = address;
     address = forbidden.firstFit(item, address);
     for (const RangeSet *set : taken)
       address = set->firstFit(item, address);
+    if (address == previous)
+      return address;
+    // Among thousands of live buffers, trying every gap would take quadratic time.
+    if (round % patience == 0)
+      address = leap(address, (start - address) / 2);
   }
-  return address;
+}
+
+/// Goes `distance` down, but no further than just under all that is taken.
+int64_t Placement::leap(int64_t address, int64_t distance) const {
+  int64_t bottom = address;
+  for (const RangeSet *set : taken)
+    if (!set->empty())
+      bottom = std::min(bottom, item.under(set->lowest()));
+  return std::max(bottom, (address - distance) & -item.alignment);
 }
 
 Placement::Verdict Placement::judge(int64_t address) const {

@@ -35,6 +35,7 @@ private:
   };
 
   int64_t firstFit(int64_t address) const;
+  int64_t leap(int64_t address, int64_t distance) const;
   Verdict judge(int64_t address) const;
 
   const Item &item;

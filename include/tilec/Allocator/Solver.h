@@ -9,7 +9,7 @@ namespace tilec::allocator {
 
 /// The search counts its work instead of reading a clock, so results are reproducible. This much
 /// takes a fraction of a second.
-constexpr int64_t defaultWork = 200'000'000;
+constexpr int64_t defaultWork = 100'000'000;
 
 /// The greedy pass and, if that does not fit, the search. Returns the best solution found, whether
 /// or not it fits. Wishes may spread the buffers over the whole arena.

@@ -1,0 +1,1 @@
+tilec_tool(bench-alloc TilecAllocator CLI11::CLI11)
