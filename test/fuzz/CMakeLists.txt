@@ -21,3 +21,11 @@ tilec_fuzzer(npz Npz.cpp TilecFormats)
 tilec_fuzzer(safetensors Safetensors.cpp TilecFormats)
 tilec_fuzzer(target Target.cpp TilecTarget)
 tilec_fuzzer(csv Csv.cpp TilecAllocator)
+tilec_fuzzer(plan Plan.cpp TilecPlanner)
+tilec_fuzzer(package Package.cpp TilecSimulator)
+
+add_executable(write-package-seeds PackageSeeds.cpp)
+target_link_libraries(write-package-seeds PRIVATE TilecPackage GTest::gtest)
+add_custom_command(TARGET write-package-seeds POST_BUILD
+  COMMAND write-package-seeds "${PROJECT_BINARY_DIR}/fuzz/package/corpus" VERBATIM)
+add_dependencies(fuzz-package write-package-seeds)
