@@ -197,8 +197,9 @@ void checkOperand(const Call &call, Access access, size_t index) try {
   int64_t alignment = alignmentOf(call, operand);
   checkStrides(operand.times, call.times, alignment);
   checkRange("its address", operand.address, -limits::elements, limits::elements);
-  if (operand.address % alignment != 0 || extentOf(call, access, index).begin % alignment != 0)
-    fail("at {:#x} it is not aligned to {} bytes", operand.address, alignment);
+  for (int64_t address : {operand.address, extentOf(call, access, index).begin})
+    if (address % alignment != 0)
+      fail("at {:#x} it is not aligned to {} bytes", address, alignment);
 } catch (const Error &error) {
   fail("{} {}: {}", access == Access::Read ? "read" : "write", index, error.what());
 }

@@ -1,0 +1,79 @@
+#include "Samples.h"
+#include "tilec/Package/Cost.h"
+#include "tilec/Package/Schedule.h"
+
+using namespace tilec;
+using namespace tilec::test;
+
+TEST(Package, RoundTrips) {
+  Layers layers;
+  layers.addEveryKernel();
+  std::vector<std::byte> bytes = packageBytes(layers.executable);
+  Package package = parsePackage(bytes, "p");
+  EXPECT_EQ(packageBytes(package.executable), bytes);
+
+  const auto &loaded = std::get<ComputeStep>(package.executable.programs[0].steps[Layers::Compute]);
+  for (size_t index = 0; index < loaded.calls.size(); ++index)
+    EXPECT_EQ(loaded.calls[index].call, layers.call(index));
+  std::vector<std::byte> biases(96);
+  Layers::produce(1, biases);
+  EXPECT_TRUE(std::ranges::equal(package.sections[1], biases));
+}
+
+TEST(Package, VersionOneStillLoads) {
+  Executable executable = loadPackage(TILEC_TEST_DIR "/samples/version-1.pkg").executable;
+  // By the reference checker. The busiest tile has one call of each kernel.
+  EXPECT_EQ(costOf(executable.target, executable.programs[0]).byKind,
+            (CyclesByKind{1935, 3546, 4752, 4482, 2127, 3573, 1152, 1872, 2136, 4086, 2700, 2058,
+                          1980, 666, 1314, 7836, 45021}));
+}
+
+TEST(Package, WithoutWeightsHoldsNoSections) {
+  Layers layers;
+  layers.executable.hasWeights = false;
+  layers.executable.sections[0].bytes = int64_t{1} << 34;
+  std::vector<std::byte> bytes = packageBytes(layers.executable);
+  EXPECT_LT(bytes.size(), 4096);
+  EXPECT_TRUE(parsePackage(bytes, "p").sections[0].empty());
+}
+
+TEST(Package, AnyChangedByteOrCutIsRefused) {
+  std::vector<std::byte> bytes = packageBytes(Layers().executable);
+  for (size_t at = 0; at < bytes.size(); ++at) {
+    ASSERT_THROW(parsePackage(std::span(bytes).first(at), "p"), Error) << at;
+    bytes[at] ^= std::byte(1 << at % 8);
+    ASSERT_THROW(parsePackage(bytes, "p"), Error) << at;
+    bytes[at] ^= std::byte(1 << at % 8);
+  }
+  bytes.emplace_back();
+  EXPECT_TRUE(refuses([&] { parsePackage(bytes, "p"); }, "damaged"));
+}
+
+TEST(Package, EachMegabyteHasItsChecksum) {
+  Layers layers;
+  layers.executable.sections[0].bytes = 2'200'000;
+  std::vector<std::byte> bytes = packageBytes(layers.executable);
+  bytes[1'500'000] ^= std::byte{1};
+  EXPECT_TRUE(refuses([&] { parsePackage(bytes, "p"); }, "bytes 1,048,576 to 2,097,151"));
+  resealPackage(bytes);
+  EXPECT_NO_THROW(parsePackage(bytes, "p"));
+}
+
+TEST(Package, OtherFilesAreToldApart) {
+  std::vector<std::byte> bytes = packageBytes(Layers().executable);
+  EXPECT_TRUE(refuses([&] { parsePackage(std::span(bytes).first(100), "p"); }, "cut short"));
+  bytes[8] = std::byte{2};
+  EXPECT_TRUE(refuses([&] { parsePackage(bytes, "p"); }, "format version 2"));
+  bytes[0] = std::byte{'#'};
+  EXPECT_TRUE(refuses([&] { parsePackage(bytes, "p"); }, "not a package"));
+}
+
+TEST(Schedule, HasALineForEachStep) {
+  TemporaryFolder folder;
+  Layers layers;
+  OutputFile out(folder / "schedule");
+  printSchedule(layers.executable, layers.program(), out);
+  out.commit();
+  EXPECT_EQ(readTextFile(folder / "schedule"),
+            readTextFile(TILEC_TEST_DIR "/samples/layers.jsonl"));
+}

@@ -1,0 +1,43 @@
+#ifndef TILEC_TEST_SUPPORT_EXPECTATIONS_H
+#define TILEC_TEST_SUPPORT_EXPECTATIONS_H
+
+#include "tilec/Support/Error.h"
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <functional>
+
+namespace tilec::test {
+
+/// Whether `body` throws an `Error` that says `words`.
+inline testing::AssertionResult refuses(const std::function<void()> &body, std::string_view words) {
+  try {
+    body();
+  } catch (const Error &error) {
+    if (std::string_view(error.what()).find(words) != std::string_view::npos)
+      return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "expected '" << words << "' in: " << error.what();
+  }
+  return testing::AssertionFailure() << "no error, and expected '" << words << "'";
+}
+
+class TemporaryFolder {
+public:
+  TemporaryFolder() : path(testing::TempDir() + "tilec-XXXXXX") {
+    if (!mkdtemp(path.data()))
+      fail("cannot create '{}'", path);
+  }
+  TemporaryFolder(const TemporaryFolder &) = delete;
+  ~TemporaryFolder() { std::filesystem::remove_all(path); }
+
+  std::string operator/(const std::string &name) const { return path + '/' + name; }
+  int64_t entries() const { return std::distance(std::filesystem::directory_iterator(path), {}); }
+
+private:
+  std::string path;
+};
+
+} // namespace tilec::test
+
+#endif // TILEC_TEST_SUPPORT_EXPECTATIONS_H
