@@ -101,9 +101,9 @@ bool hasWishes(const Problem &problem) {
   return !problem.wished.empty() || std::ranges::any_of(problem.buffers, &Buffer::preferenceWeight);
 }
 
-void keepBetter(std::optional<Solution> &best, Solution solution) {
+void keepBetter(Solution &best, Solution solution) {
   auto rank = [](const Solution &s) { return std::tuple(s.shortfall, s.penalty, s.extent); };
-  if (!best || rank(solution) < rank(*best))
+  if (rank(solution) < rank(best))
     best = std::move(solution);
 }
 
@@ -112,17 +112,17 @@ void keepBetter(std::optional<Solution> &best, Solution solution) {
 Solution allocateGreedily(const Problem &problem) {
   using enum Priority;
   const Instance instance(problem);
-  std::optional<Solution> best;
+  Solution best{.shortfall = std::numeric_limits<int64_t>::max()};
   if (hasWishes(problem) && peakLiveBytes(problem) <= problem.arena.end - problem.arena.begin)
     for (Priority priority : {Size, Stake})
-      if (!best || !best->fits() || best->penalty > 0)
+      if (!best.fits() || best.penalty > 0)
         keepBetter(best, placeWithWishes(instance, orderFor(instance, priority)));
 
   const std::vector<bool> allModest(instance.items.size(), true);
   for (Priority priority : {Size, Lifetime, Birth, SizeAlone})
-    if (!best || !best->fits())
+    if (!best.fits())
       keepBetter(best, placeInOrder(instance, orderFor(instance, priority), allModest));
-  return grantWishes(instance, std::move(best).value());
+  return grantWishes(instance, std::move(best));
 }
 
 } // namespace tilec::allocator

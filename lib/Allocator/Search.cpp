@@ -23,6 +23,7 @@ int64_t luby(uint64_t run) {
 /// touches it: either the item goes there, or it never does. docs/allocator.md has the reasons.
 class Search {
 public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): results must be reproducible.
   Search(const Instance &instance, Packing &packing)
       : instance(instance), packing(packing), blame(instance.sections, 0),
         ranks(instance.items.size()), peaks(instance.items.size(), 0) {
@@ -49,12 +50,16 @@ public:
   }
 
 private:
+  static constexpr int32_t none = -1;
+
   /// An item that was placed while solving `stretch`, or else a part that waits for its turn.
   struct Frame {
     Stretch stretch;
-    std::optional<int32_t> item;
+    int32_t item = none;
     size_t mark = 0;
     int64_t failuresLeft = 0;
+
+    bool isChoice() const { return item != none; }
   };
 
   void trim() {
@@ -86,7 +91,7 @@ private:
 
   /// Drops the choices of the part just solved: no other way of solving it would help the next.
   bool resumeNextPart() {
-    while (!frames.empty() && frames.back().item)
+    while (!frames.empty() && frames.back().isChoice())
       frames.pop_back();
     if (frames.empty())
       return false;
@@ -122,13 +127,14 @@ private:
 
   /// Items that cannot hang come first, since they need no choice.
   int32_t chooseItem(int32_t section) {
-    std::optional<int32_t> best;
+    int32_t best = none;
     auto urgency = [&](int32_t index) { return std::pair(!packing.canHang(index), ranks[index]); };
     for (int32_t index : packing.itemsIn(section))
-      if (packing.touchesCeiling(index, section) && (!best || urgency(index) > urgency(*best)))
+      if (packing.touchesCeiling(index, section) &&
+          (best == none || urgency(index) > urgency(best)))
         best = index;
     packing.work += std::ssize(packing.itemsIn(section));
-    return best.value();
+    return best;
   }
 
   bool branch() {
@@ -145,7 +151,7 @@ private:
       --failuresLeft;
       blame[packing.conflict.first] += 0.5;
       blame[packing.conflict.end - 1] += 0.5;
-      while (!frames.empty() && !frames.back().item)
+      while (!frames.empty() && !frames.back().isChoice())
         frames.pop_back();
       if (frames.empty())
         return false;
@@ -153,14 +159,14 @@ private:
       frames.pop_back();
       packing.undo(choice.mark);
       current = choice.stretch;
-      if (packing.postpone(choice.item.value()))
+      if (packing.postpone(choice.item))
         return true;
     }
   }
 
   /// Goes back to the first open choice, so solved parts stay solved.
   void restart() {
-    auto first = std::ranges::find_if(frames, [](const Frame &f) { return f.item.has_value(); });
+    auto first = std::ranges::find_if(frames, &Frame::isChoice);
     if (first != frames.end()) {
       packing.undo(first->mark);
       current = first->stretch;
@@ -208,7 +214,7 @@ private:
   std::vector<int64_t> peaks;
   uint64_t runs = 0;
   int64_t failuresLeft = 0;
-  std::mt19937 random; // NOLINT(bugprone-random-generator-seed): results must be reproducible.
+  std::mt19937 random;
 };
 
 /// Adds the items that lie in no section, and so have only their partners to avoid.
