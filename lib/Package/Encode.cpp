@@ -190,10 +190,10 @@ private:
     if (values.empty())
       return 0;
     reserve(values.size() * sizeof(Stored));
-    Stored *first = nullptr;
-    auto offset = out.CreateUninitializedVectorOfStructs(values.size(), &first);
-    std::ranges::transform(values, first, convert);
-    return offset;
+    // FlatBuffers 2.0 misaligns an uninitialised vector of structs whose size is no power of two.
+    std::vector<Stored> converted(values.size());
+    std::ranges::transform(values, converted.begin(), convert);
+    return out.CreateVectorOfStructs(converted);
   }
 
   template <typename T>

@@ -20,6 +20,15 @@ TEST(Package, RoundTrips) {
   EXPECT_TRUE(std::ranges::equal(package.sections[1], biases));
 }
 
+TEST(Package, RandomProgramsRoundTrip) {
+  for (int seed = 0; seed < 50; ++seed) {
+    Executable executable = RandomMoves(seed).executable;
+    executable.target.name.resize(seed, 'x');
+    std::vector<std::byte> bytes = packageBytes(executable);
+    ASSERT_EQ(packageBytes(parsePackage(bytes, "p").executable), bytes) << seed;
+  }
+}
+
 TEST(Package, VersionOneStillLoads) {
   Executable executable = loadPackage(TILEC_TEST_DIR "/samples/version-1.pkg").executable;
   // By the reference checker. The busiest tile has one call of each kernel.
