@@ -1,5 +1,6 @@
 # Defaults that must be chosen before project(). An explicit choice always wins.
-if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+# Under pip, CXX is no choice: it is set to the compiler that built Python.
+if(NOT DEFINED CMAKE_CXX_COMPILER AND (SKBUILD OR NOT DEFINED ENV{CXX}))
   find_program(TILEC_CLANGXX clang++-22)
   find_program(TILEC_CLANG clang-22)
   if(TILEC_CLANGXX AND TILEC_CLANG)

@@ -68,7 +68,9 @@ void raiseAsPython(std::exception_ptr thrown) {
   } catch (const Error &error) {
     const char *kind = error.code == ExitCode::DoesNotFit ? "DoesNotFitError" : "Error";
     std::string text = error.place.empty() ? error.what() : error.place + ": " + error.what();
-    PyErr_SetString(py::module_::import("tilec.errors").attr(kind).ptr(), text.c_str());
+    // A file's name, or a name from inside it, need not be UTF-8.
+    py::object message = py::bytes(text).attr("decode")("utf-8", "replace");
+    PyErr_SetObject(py::module_::import("tilec.errors").attr(kind).ptr(), message.ptr());
   }
 }
 

@@ -1,17 +1,13 @@
 """The HTML report in a real browser, and the trace and the diff beside it."""
 
 import json
-import os
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from browser import Browser
+from programs import DIGITS, run
 
-ROOT = Path(__file__).resolve().parents[2]
-BIN = Path(os.environ.get("TILEC_BIN", ROOT / "build" / "bin"))
-DEMO = ROOT / "examples" / "digits" / "model.mlir"
+DEMO = DIGITS / "model.mlir"
 VIEWS = ["Summary", "Operations", "Memory", "Time"]
 MARKUP = "</script><b>"
 OPERATION_ROWS = ".operations tr[aria-expanded]"
@@ -26,12 +22,6 @@ func.func @main(%x: TYPE) -> TYPE {
   return %y : TYPE
 }
 """
-
-
-def run(tool, *arguments, exit_code=0):
-    done = subprocess.run([BIN / tool, *arguments], capture_output=True, text=True, check=False)
-    assert done.returncode == exit_code, done.stderr
-    return done
 
 
 def compile_into(folder, model, *flags, exit_code=0):
