@@ -4,7 +4,7 @@
 #include "tilec/Package/Walk.h"
 #include "tilec/Support/Text.h"
 
-#include <numeric>
+#include <algorithm>
 
 namespace tilec {
 namespace {
@@ -214,7 +214,8 @@ private:
 uint64_t loopTotal(const Program &program) {
   uint64_t total = 0;
   auto add = [&](const Shape &counts) {
-    total = std::accumulate(counts.begin(), counts.end(), total);
+    for (int64_t count : counts)
+      total += count;
   };
   for (const Step &step : program.steps) {
     if (const auto *repeat = std::get_if<RepeatStep>(&step))

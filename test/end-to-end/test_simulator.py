@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
+
 from programs import BIN, ROOT, run
 
 PACKAGE = ROOT / "test" / "samples" / "version-1.pkg"
@@ -81,7 +82,7 @@ def test_expect_accepts_the_right_answer():
 )
 def test_mistakes(arguments, exit_code, words):
     done = run("tile-sim", PACKAGE, *arguments.split(), exit_code=exit_code)
-    error = [line for line in done.stderr.splitlines() if not line.startswith("warning")][0]
+    error = next(line for line in done.stderr.splitlines() if not line.startswith("warning"))
     assert error.startswith("error: ")
     assert words in error
 
