@@ -1,6 +1,7 @@
 """Writes the array seeds with numpy and safetensors themselves.
 
-The unit tests read them too, as files that we did not write. Each `values` is [[0, 1, 2], [3, 4, 5]].
+The unit tests read them too, as files that we did not write.
+Each `values` is [[0, 1, 2], [3, 4, 5]].
 """
 
 from pathlib import Path
