@@ -12,6 +12,8 @@ struct Linear {
   int64_t offset = 0;
   Shape steps;
 
+  /// The least and the greatest value, over digits of these extents.
+  std::pair<int64_t, int64_t> range(const Shape &extents) const;
   bool operator==(const Linear &) const = default;
 };
 
@@ -41,6 +43,8 @@ struct IndexMap {
   /// Elements from `offsets` on, `strides` apart. Those outside the source are fill.
   static IndexMap slice(const Shape &sourceShape, const Shape &shape, const Shape &offsets,
                         const Shape &strides = {});
+  /// Axis i of the view runs through the source's axes groups[i], in row-major order.
+  static IndexMap group(const Shape &sourceShape, const std::vector<Shape> &groups);
   /// Fails if the shapes have no common factoring, as 6×4 and 4×6 have none.
   static std::optional<IndexMap> reshape(const Shape &sourceShape, const Shape &shape);
 
@@ -50,6 +54,12 @@ struct IndexMap {
   bool isIdentity(const Shape &sourceShape) const;
   /// Whether the view is the same all along this axis of it.
   bool isBroadcast(size_t axis) const;
+  /// The view with each broadcast axis, from `firstAxis` on, cut to one element.
+  IndexMap withoutBroadcasts(size_t firstAxis = 0) const;
+  /// The number of an axis's first digit.
+  size_t firstDigit(size_t axis) const;
+  /// Whether an expression changes along an axis of the view.
+  bool varies(const Linear &value, size_t axis) const;
   /// How many times the view repeats its data through broadcasts.
   int64_t broadcastFactor() const;
   /// Whether no element of the source appears twice. May err towards false.

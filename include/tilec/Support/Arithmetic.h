@@ -38,6 +38,14 @@ inline int64_t product(std::span<const int64_t> extents) {
   return result;
 }
 
+/// 0, 1, … count - 1
+inline Shape firstIntegers(size_t count) {
+  Shape values(count);
+  for (size_t i = 0; i < count; ++i)
+    values[i] = int64_t(i);
+  return values;
+}
+
 /// In elements.
 inline Shape rowMajorStrides(std::span<const int64_t> shape) {
   Shape strides(shape.size(), 1);

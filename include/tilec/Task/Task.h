@@ -3,6 +3,8 @@
 
 #include "tilec/Target/Call.h"
 
+#include <optional>
+
 namespace tilec {
 
 /// The computing ops of the graph dialect. [B] is an optional batch axis.
@@ -59,9 +61,22 @@ struct Task {
   int64_t diagonal = 0;
   /// Whether a softmax row of nothing but −∞ gives zeros, and not NaN.
   bool guarded = false;
+  /// For a Reduce: all parts but one are zero bits, so they combine as integers, whatever their type.
+  bool disjoint = false;
 
   bool operator==(const Task &) const = default;
 };
+
+/// Throws unless the types are those that the kind asks for above.
+void verify(const Task &task);
+
+/// The bits that leave any value as it is under `combine`.
+uint64_t identityOf(Combine combine, ScalarType type);
+/// The bits that an operand's padding must hold, if kernels carry it into live values.
+std::optional<uint64_t> paddingOf(const Task &task, size_t operand);
+/// Whether kernels can read a broadcast operand from a single copy.
+bool readsBroadcasts(const Task &task, size_t operand);
+int64_t multiplyAddsOf(const Task &task);
 
 } // namespace tilec
 

@@ -1,0 +1,38 @@
+set(TILEC_MLIR_INCLUDES ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} "${PROJECT_BINARY_DIR}/include")
+find_program(TILEC_TBLGEN mlir-tblgen HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
+
+# tilec_tablegen(Dialect dialect): generates the classes of include/tilec/Dialect/<Dialect>/IR/*.td.
+function(tilec_tablegen name dialect)
+  set(folder "include/tilec/Dialect/${name}/IR")
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
+  file(GLOB_RECURSE definitions "${PROJECT_SOURCE_DIR}/include/*.td")
+  foreach(part IN ITEMS dialect op ${ARGN})
+    foreach(form IN ITEMS decls defs)
+      set(output "${PROJECT_BINARY_DIR}/${folder}/${part}-${form}.inc")
+      add_custom_command(
+        OUTPUT "${output}"
+        COMMAND "${TILEC_TBLGEN}" -gen-${part}-${form} -dialect=${dialect}
+                -attrdefs-dialect=${dialect} -typedefs-dialect=${dialect} --write-if-changed
+                "-I${PROJECT_SOURCE_DIR}/include" "-I$<JOIN:${MLIR_INCLUDE_DIRS},;-I>"
+                "${PROJECT_SOURCE_DIR}/${folder}/${name}Ops.td" -o "${output}"
+        DEPENDS ${definitions}
+        COMMAND_EXPAND_LISTS VERBATIM)
+      list(APPEND outputs "${output}")
+    endforeach()
+  endforeach()
+  add_custom_target(Tilec${name}Generated DEPENDS ${outputs})
+  add_dependencies(TilecDialect Tilec${name}Generated)
+endfunction()
+
+# Gives a target MLIR's headers, precompiled once, and its shared libraries.
+function(tilec_use_mlir target)
+  target_include_directories(${target} SYSTEM PRIVATE ${TILEC_MLIR_INCLUDES})
+  target_link_libraries(${target} PRIVATE MLIR LLVM)
+  target_compile_options(${target} PRIVATE -O1)
+  get_target_property(kind ${target} TYPE)
+  if(target STREQUAL "TilecDialect")
+    target_precompile_headers(${target} PRIVATE "${PROJECT_SOURCE_DIR}/cmake/Precompiled.h")
+  elseif(kind STREQUAL "STATIC_LIBRARY")
+    target_precompile_headers(${target} REUSE_FROM TilecDialect)
+  endif()
+endfunction()

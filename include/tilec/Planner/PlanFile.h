@@ -1,0 +1,44 @@
+#ifndef TILEC_PLANNER_PLANFILE_H
+#define TILEC_PLANNER_PLANFILE_H
+
+#include "tilec/Planner/Problem.h"
+
+/// The JSON of `--plan` and `--save-plan`; docs/plans.md describes it.
+namespace tilec {
+
+constexpr int planVersion = 1;
+
+enum class Precision : uint8_t { AsWritten, F32, F16, F8 };
+std::span<const std::string_view> enumNames(Precision);
+
+struct PlanEntry {
+  /// An operation's name, or a pattern of names.
+  std::string name;
+  std::optional<Precision> precision;
+  Pin pin, finishPin;
+
+  bool operator==(const PlanEntry &) const = default;
+};
+
+struct PlanFile {
+  /// The prices under which a saved plan was found.
+  std::optional<planner::Policy> policy;
+  /// Where several entries match an operation, the last counts.
+  std::vector<PlanEntry> entries;
+
+  bool operator==(const PlanFile &) const = default;
+};
+
+/// `fileName` is for errors.
+PlanFile parsePlan(std::string_view json, std::string_view fileName);
+std::string toJson(const PlanFile &plan);
+
+std::string toJson(const Pin &pin);
+Pin parsePin(std::string_view json);
+
+/// `*` matches any text, `?` any character, `{2..5}` a number in that range, and `a|b` either.
+bool matchesPattern(std::string_view pattern, std::string_view name);
+
+} // namespace tilec
+
+#endif // TILEC_PLANNER_PLANFILE_H

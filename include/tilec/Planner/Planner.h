@@ -1,0 +1,47 @@
+#ifndef TILEC_PLANNER_PLANNER_H
+#define TILEC_PLANNER_PLANNER_H
+
+#include "tilec/Planner/Problem.h"
+
+#include <memory>
+
+namespace tilec::planner {
+
+class Search;
+
+/// Finds the prices under which the search's plan fits a tile's memory.
+class Planner {
+public:
+  explicit Planner(const Problem &problem);
+  ~Planner();
+
+  /// The plan for exactly this policy.
+  Plan solve(const Policy &policy);
+  /// The quickest plan whose estimate leaves `reserve` bytes of each tile free, and `tableReserve`
+  /// of the room for code and tables. Failing that, the plan of least memory.
+  Plan fit(bool stream, int64_t reserve = 0, int64_t tableReserve = 0);
+
+  /// Whether the weights alone are more than the tiles hold.
+  bool needsStreaming() const;
+  /// The bytes of a tile that the plan takes, by its own estimate.
+  int64_t bytesOf(const Plan &plan) const;
+  /// Of those, the ones for the runtime, code and tables.
+  int64_t reservedBytesOf(const Plan &plan) const;
+
+private:
+  Plan refine(Policy policy, int64_t capacity, int64_t tableReserve);
+
+  const Problem &problem;
+  std::unique_ptr<Search> search;
+};
+
+/// Whether a weight in this layout is too large to store twice without a thought.
+bool isLarge(const Layout &layout);
+/// Pins the nodes of `problem` so that they read their large weights as those of `planned` do.
+void shareWeights(const Problem &planned, const Plan &plan, Problem &problem);
+/// Whether a weight in this layout is kept on every chip that uses it. A small one always is.
+bool isCopiedPerChip(const Layout &layout, bool weightsPerChip);
+
+} // namespace tilec::planner
+
+#endif // TILEC_PLANNER_PLANNER_H

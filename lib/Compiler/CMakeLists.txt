@@ -1,0 +1,2 @@
+tilec_library(Compiler TilecConversion TilecReport TilecSimulator)
+tilec_use_mlir(TilecCompiler)

@@ -1,0 +1,178 @@
+#include "Job.h"
+#include "tilec/Conversion/LinalgToGraph.h"
+#include "tilec/Conversion/Lowerings.h"
+#include "tilec/Dialect/Graph/Transforms.h"
+#include "tilec/Package/Verify.h"
+#include "tilec/Schedule/Link.h"
+#include "tilec/Support/Files.h"
+
+using namespace mlir;
+
+namespace tilec {
+
+namespace {
+
+void runOnPrograms(ModuleOp module, std::initializer_list<std::function<void(func::FuncOp)>> passes) {
+  for (func::FuncOp function : programsOf(module))
+    for (const auto &pass : passes)
+      pass(function);
+}
+
+void calibrateIfNeeded(Job &job, ModuleOp module) {
+  const CompileOptions &options = job.options;
+  bool usesF8 = options.precision == Precision::F8 ||
+                llvm::is_contained(llvm::map_range(job.plan.entries, [](auto &entry) { return entry.precision; }), Precision::F8);
+  if (!usesF8 || options.withoutWeights)
+    return;
+  if (options.calibration.empty())
+    throw Error("f8 needs sample inputs to choose its scales\n  note: give --calibrate DIR, with DIR/0/input_0.npy "
+                "and so on, or plan without data with --no-weights", ExitCode::Usage);
+  Samples samples = loadSamples(options.calibration, module);
+  job.stage("calibrate", [&] {
+    graph::Magnitudes magnitudes;
+    for (const std::vector<Tensor> &sample : samples)
+      graph::observeMagnitudes(programFor(sample, module), job.weightStore(), sample, magnitudes);
+    runOnPrograms(module, {[&](func::FuncOp function) { graph::attachMagnitudes(function, magnitudes); }});
+  });
+}
+
+void raiseToGraph(Job &job, ModuleOp module) {
+  const CompileOptions &options = job.options;
+  job.stage("import", [&] {
+    convertLinalgToGraph(module, {options.entry, options.shapes, options.dynamicSizes, options.withoutWeights});
+  });
+  openWeights(job, module);
+
+  std::vector<bool> matched;
+  auto attachPlan = [&](func::FuncOp function) { graph::attachPlan(function, job.plan, matched); };
+  auto assignPrecision = [&](func::FuncOp function) { graph::assignPrecision(function, options.precision); };
+  job.stage("raise", [&] {
+    runOnPrograms(module, {graph::raiseIdioms, graph::sinkViews, graph::foldScales, graph::joinProducts,
+                           graph::fuseMaps, graph::nameOperations, attachPlan});
+  });
+  calibrateIfNeeded(job, module);
+  if (!options.samplesToVerify.empty())
+    job.asWritten = module.clone();
+  job.stage("precision", [&] {
+    runOnPrograms(module, {assignPrecision, graph::fuseMaps, graph::splitLargeProducts, graph::storeHardViews,
+                           graph::nameOperations, attachPlan});
+  });
+  if (!options.samplesToVerify.empty())
+    job.asCompiled = module.clone();
+
+  if (auto stale = std::ranges::find(matched, false); stale != matched.end())
+    throw Error(fmt::format("the entry '{}' names no operation of this model\n  note: --save-plan lists the names",
+                            printable(job.plan.entries[stale - matched.begin()].name)),
+                ExitCode::BadInput, options.plan);
+  job.stage("outline", [&] {
+    graph::splitConstants(module);
+    runOnPrograms(module, {graph::outlineRepeats});
+    job.verify(module);
+  });
+}
+
+void printModule(const std::string &path, ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module.print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified().printLargeElementsAttrWithHex(1 << 20));
+  writeFile(path.empty() ? "-" : path, text);
+}
+
+} // namespace
+
+Lowered lowerToAddresses(Job &job, Module module) {
+  const CompileOptions &options = job.options;
+  Level last = options.emit.value_or(Level::Exchange), first = levelOf(*module);
+  Lowered lowered{std::move(module)};
+  auto descend = [&](Level to, void (*convert)(ModuleOp)) {
+    if (first < to)
+      job.stage(std::string(nameOf(to)), [&] {
+        job.verify(*lowered.module);
+        convert(*lowered.module);
+      });
+  };
+  // The whole way is needed to know that the plan fits, even if an earlier level is printed.
+  Module stop = last == first ? lowered.module->clone() : nullptr;
+  descend(Level::Tile, convertMidToTile);
+  if (last == Level::Tile && first < last)
+    stop = lowered.module->clone();
+  descend(Level::Exchange, convertTileToExchange);
+
+  job.stage("allocate", [&] {
+    Executable &executable = lowered.image.emplace(exchange::takeImage(*lowered.module)).executable;
+    executable.hasWeights = !options.withoutWeights;
+    if (executable.programs.empty())
+      fail("the file has no program");
+    if (!options.audit.empty())
+      lowered.audit = audit(executable.programs[0]);
+    bool consolidates = options.consolidates && first < Level::Exchange && !job.isTrial;
+    lowered.memory = consolidates ? consolidateAndAllocate(executable, &lowered.consolidation) : allocate(executable);
+  });
+  if (options.emit && last < Level::Exchange)
+    lowered.module = std::move(stop);
+  return lowered;
+}
+
+Lowered runPipeline(Job &job) {
+  const CompileOptions &options = job.options;
+  if (!options.plan.empty())
+    job.plan = parsePlan(readTextFile(options.plan), options.plan);
+  Module module;
+  job.stage("parse", [&] { module = parseModel(job); });
+
+  Level level = levelOf(*module);
+  if (options.emit && *options.emit < level)
+    throw Error(fmt::format("'{}' is already at the {} level", options.model, nameOf(level)), ExitCode::Usage);
+  if (level == Level::Linalg || (level == Level::Graph && options.targetWasGiven))
+    setTarget(*module, options.target);
+  else if (options.targetWasGiven && options.target != targetOf(*module))
+    throw Error(fmt::format("'{}' was planned for another machine", options.model), ExitCode::Usage);
+  job.options.target = targetOf(*module);
+
+  if (level == Level::Linalg) {
+    raiseToGraph(job, *module);
+  } else {
+    if (options.precision != Precision::AsWritten || !options.plan.empty() || !options.samplesToVerify.empty() ||
+        !options.dynamicSizes.empty() || !options.shapes.empty())
+      throw Error("--precision, --plan, --verify, --dynamic and --shape need the model itself, not an emitted file", ExitCode::Usage);
+    openWeights(job, *module);
+  }
+  if (options.emit == Level::Graph)
+    return {std::move(module)};
+  return level <= Level::Graph ? planToFit(job, *module) : lowerToAddresses(job, std::move(module));
+}
+
+void compile(const CompileOptions &options) {
+  Job job(options);
+  ImportedModel imported(job.options);
+  Lowered lowered = runPipeline(job);
+  if (!options.savedPlan.empty())
+    writeFile(options.savedPlan, toJson(lowered.plan));
+  if (!options.audit.empty())
+    writeFile(options.audit, lowered.audit);
+  if (options.emit == Level::Exchange && lowered.image)
+    exchange::putImage(*lowered.module, *lowered.image);
+  if (options.emit && lowered.module)
+    printModule(options.output, *lowered.module);
+  if (lowered.image)
+    link(lowered.image->executable);
+
+  if (!lowered.memory.fits) {
+    Error error = explainOverflow(job, lowered);
+    writeReports(job, lowered, &error);
+    throw error;
+  }
+  if (!lowered.image)
+    return;
+  if (!options.emit) {
+    job.stage("check", [&] { verify(lowered.image->executable); });
+    job.stage("write", [&] { emitPackage(options.output, *lowered.image, *lowered.module, job.weightStore()); });
+  }
+  writeReports(job, lowered, nullptr);
+  if (!options.emit)
+    printSummary(job, lowered);
+  if (!options.samplesToVerify.empty())
+    verifyNumbers(job);
+}
+
+} // namespace tilec

@@ -1,0 +1,2 @@
+tilec_library(Conversion TilecDialect)
+tilec_use_mlir(TilecConversion)

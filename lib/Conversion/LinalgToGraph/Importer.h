@@ -1,0 +1,122 @@
+#ifndef TILEC_LIB_CONVERSION_LINALGTOGRAPH_IMPORTER_H
+#define TILEC_LIB_CONVERSION_LINALGTOGRAPH_IMPORTER_H
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "tilec/Conversion/LinalgToGraph.h"
+#include "tilec/Dialect/Graph/Expression.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace tilec::importing {
+
+using graph::Builder;
+using graph::Expression;
+using graph::Values;
+using mlir::Operation;
+using mlir::Value;
+using Id = Expression::Id;
+
+/// Walks a function as an interpreter would, but with graph values for data. Every value gets a
+/// static shape and scalars fold as they are met, which is all that dynamic sizes need. A scalar is
+/// a tensor of rank 0.
+class Importer {
+public:
+  Importer(mlir::OpBuilder &ops, std::vector<Port> &inputs, const ImportOptions &options)
+      : builder(ops, ops.getUnknownLoc()), inputs(inputs), options(options) {}
+
+  /// Returns the operands of the block's terminator.
+  Values importBlock(mlir::Block &block, llvm::ArrayRef<Value> arguments);
+
+  /// The graph value of a value of the model.
+  Value operator[](Value value) const;
+  Values operator[](mlir::ValueRange values) const;
+  /// The elements of a graph value, if they are known while compiling.
+  std::optional<Shape> integersOf(Value value) const;
+  /// A size, which must be known.
+  int64_t sizeOf(mlir::OpFoldResult size) const;
+  Shape sizesOf(llvm::ArrayRef<mlir::OpFoldResult> sizes) const;
+  /// The type with its `?`s replaced, in order.
+  TensorType resolve(mlir::Type type, mlir::ValueRange dynamicSizes) const;
+
+  Value importConstant(mlir::Attribute value, mlir::Type type);
+  /// If `id` is all of an input, makes the simulator refuse values outside [low, high].
+  void restrictInput(Expression &e, Id id, int64_t low, int64_t high);
+
+  Builder builder;
+  /// Where, and why, for each op that cannot be compiled.
+  std::vector<std::pair<mlir::Location, std::string>> refusals;
+
+private:
+  Values importOp(Operation *op);
+  Values importControl(Operation *op);
+  
+  Value importGlobal(Operation *load, mlir::SymbolRefAttr name);
+
+  std::vector<Port> &inputs;
+  const ImportOptions &options;
+  llvm::DenseMap<Value, Value> values;
+  mlir::SymbolTableCollection symbols;
+  int64_t depth = 0, opsImported = 0, elided = 0;
+};
+
+/// Thrown for an op whose operand was refused: it adds nothing to say so again.
+struct AlreadyRefused {};
+
+/// The machine's type for an element: f64 is narrowed.
+ScalarType machineTypeOf(mlir::Type type);
+/// Throws if a tensor is past the limits.
+void checkShape(const Shape &shape);
+
+/// Translates scalar ops into an expression.
+class ScalarImporter {
+public:
+  ScalarImporter(Importer &importer, Expression &e) : importer(importer), e(e) {}
+
+  /// Returns what the block yields.
+  std::vector<Id> importBlock(mlir::Block &block, llvm::ArrayRef<Id> arguments);
+  std::vector<Id> importOp(Operation *op);
+  Id operator[](Value value);
+  Id position(size_t axis) { return e.leaf(importer.builder.iota(e.shape, axis)); }
+  Id affine(mlir::AffineExpr expr, llvm::ArrayRef<Id> dimensions, llvm::ArrayRef<Id> symbols);
+
+private:
+  std::vector<Id> importControl(Operation *op);
+  std::optional<Id> importArithmetic(Operation *op, const std::vector<Id> &args);
+  std::vector<Id> importPair(Operation *op, const std::vector<Id> &args);
+  Id compare(unsigned outcomes, Id a, Id b);
+  Id roundedDivision(Id a, Id b, bool up);
+  void importAssertion(Id holds, llvm::StringRef message);
+
+  Importer &importer;
+  Expression &e;
+  llvm::DenseMap<Value, Id> ids;
+  int64_t depth = 0, opsImported = 0;
+};
+
+/// The element of a graph value at these subscripts: a view if they are affine, else a gather.
+Id extract(Builder &builder, Expression &e, Value tensor, llvm::ArrayRef<Id> subscripts);
+/// `target` with each point's update combined into the element at its subscripts, in order.
+Value scatter(Builder &builder, Expression &e, Value target, llvm::ArrayRef<Id> subscripts, Id update,
+              const ScalarProgram &combine);
+/// The scatter program that overwrites.
+ScalarProgram overwrite(ScalarType type);
+
+/// Folds `updated`, the next values of the placeholders `running`, along the axes `reduced`. The
+/// initial values and the results have the axes `kept`.
+Values reduce(Builder &builder, Expression &e, llvm::ArrayRef<Id> running, llvm::ArrayRef<Id> updated,
+              llvm::ArrayRef<Value> initial, const Shape &reduced, const Shape &kept);
+/// How `updated` combines `running` with something else, if that is associative, and that operand.
+std::optional<std::pair<Combine, Id>> combinationOf(Expression &e, Id running, Id updated);
+
+Values importLinalg(Importer &importer, mlir::linalg::LinalgOp op);
+/// Each returns nothing for an op that it does not know.
+Values importTensorOp(Importer &importer, Operation *op);
+Values importTMTensorOp(Importer &importer, Operation *op);
+
+/// Runs upstream's conversions on TOSA, and on the linalg ops that are not one loop nest.
+void lowerWithUpstream(mlir::ModuleOp module);
+/// The entry's ports, with `--shape` applied, and `size` for each `?` that remains.
+Interface resolveInputs(mlir::func::FuncOp entry, const ImportOptions &options, int64_t size);
+
+} // namespace tilec::importing
+
+#endif // TILEC_LIB_CONVERSION_LINALGTOGRAPH_IMPORTER_H

@@ -1,0 +1,192 @@
+#include "Importer.h"
+
+using namespace mlir;
+
+namespace tilec::importing {
+
+namespace {
+
+using enum Opcode;
+using enum ScalarType;
+
+/// A window this small is quicker as one map over shifted views than as a reduction.
+constexpr int64_t mostUnrolled = 32;
+
+Opcode opcodeOf(Combine combine) {
+  constexpr Opcode opcodes[] = {Add, Max, Min, Mul, And, Or};
+  return opcodes[size_t(combine)];
+}
+
+/// One reduction of a loop nest, and the ways to compute it.
+struct Reduction {
+  Builder &builder;
+  Expression &e;
+  const Shape &reduced, &kept;
+
+  int64_t extentOf(const Shape &axes) const {
+    int64_t extent = 1;
+    for (int64_t axis : axes)
+      extent *= e.shape[axis];
+    return extent;
+  }
+
+  Shape resultShape() const {
+    Shape shape;
+    for (int64_t axis : kept)
+      shape.push_back(e.shape[axis]);
+    return shape;
+  }
+
+  /// `id` with the reduced axes as its first.
+  Value steps(Id id) const {
+    std::vector<Shape> groups = {reduced};
+    for (int64_t axis : kept)
+      groups.push_back({axis});
+    return builder.group(e.materialize(builder, id), groups);
+  }
+
+  bool readsWindows(Id id) const {
+    return llvm::any_of(e.leavesOf(id), [&](Id leaf) {
+      const IndexMap &view = e.termAt(leaf)->view;
+      return !view.guards.empty() || !view.withoutBroadcasts().isInjective();
+    });
+  }
+
+  /// The axes along which a window slides come first, so that channels make long runs.
+  Shape innerOrder(Id id) const {
+    const graph::Term *term = e.termAt(id);
+    Shape order = reduced;
+    auto longest = llvm::max_element(order, [&](int64_t a, int64_t b) { return e.shape[a] < e.shape[b]; });
+    auto slides = [&](const Linear &index) {
+      return term->view.varies(index, *longest) &&
+             llvm::any_of(kept, [&](int64_t axis) { return term->view.varies(index, axis); });
+    };
+    if (term && e.shape[*longest] >= 8 && llvm::none_of(term->view.source, slides))
+      std::rotate(longest, longest + 1, order.end());
+    return order;
+  }
+
+  /// Null unless the matrix unit is the better way.
+  Value asContraction(Id term) const {
+    ScalarType type = e.typeOf(term);
+    // bf16 arithmetic is f32 arithmetic, rounded.
+    Instruction product = e[type == BF16 && e[term].opcode == Convert ? e[term].args[0] : term];
+    if (product.opcode != Mul || (product.type != F16 && product.type != F32))
+      return nullptr;
+    Id a = product.args[0], b = product.args[1];
+    if (e.looksConstant(a) && !e.looksConstant(b))
+      std::swap(a, b);
+    Shape batch, rows, columns;
+    for (int64_t axis : kept)
+      (!e.varies(b, axis) ? rows : !e.varies(a, axis) ? columns : batch).push_back(axis);
+    bool isThin = rows.empty() || columns.empty();
+    if ((rows.empty() && columns.empty()) || e.valueOf(a) || e.valueOf(b) ||
+        (isThin && !batch.empty() && extentOf(reduced) <= mostUnrolled && readsWindows(term)))
+      return nullptr;
+
+    auto narrow = [&](Id id) { return e[id].opcode == Convert && e.typeOf(e[id].args[0]) == F16; };
+    if (narrow(a) && narrow(b))
+      a = e[a].args[0], b = e[b].args[0];
+    auto batched = [&](std::vector<Shape> groups) {
+      if (!batch.empty())
+        groups.insert(groups.begin(), batch);
+      return groups;
+    };
+    Shape inner = innerOrder(a);
+    Value left = builder.group(e.materialize(builder, a), batched({rows, inner}));
+    Value right = builder.group(e.materialize(builder, b), batched({columns, inner}));
+    Value result = builder.ungroup(builder.contract(left, right, product.type), e.shape, batched({rows, columns}));
+    return builder.select(result, resultShape(), kept);
+  }
+
+  Value unrolled(Combine combine, Id term, ScalarType type) const {
+    Expression sum(resultShape());
+    std::vector<Id> leaves = e.leavesOf(term);
+    ScalarProgram program = e.programOf(term, leaves);
+    Values operands = llvm::map_to_vector(leaves, [&](Id leaf) { return steps(leaf); });
+    Id total = -1;
+    for (int64_t step = 0; step < extentOf(reduced); ++step) {
+      std::vector<Id> args;
+      for (Value operand : operands)
+        args.push_back(sum.leaf(builder.reshape(builder.sliceAlong(operand, 0, step, 1), sum.shape)));
+      Id next = sum.convert(sum.splice(program, args)[0], type);
+      total = step ? sum.apply(opcodeOf(combine), total, next) : next;
+    }
+    return sum.materialize(builder, total);
+  }
+
+  /// Null if computing `term` at every point would take far more memory than its operands do.
+  Value associative(Combine combine, Id term) const {
+    if (Value product = combine == Combine::Sum ? asContraction(term) : nullptr)
+      return product;
+    ScalarType type = e.typeOf(term);
+    if (isFloat(type) && (type != F16 || combine == Combine::Sum))
+      type = F32;
+    if (extentOf(reduced) <= mostUnrolled && readsWindows(term))
+      return unrolled(combine, term, type);
+
+    int64_t points = product(e.shape), largest = 1;
+    for (Id leaf : e.leavesOf(term))
+      largest = std::max(largest, product(shapeOf(e.termAt(leaf)->base)));
+    if (points > 8 * largest && points > 1 << 16 && extentOf(kept) > 1)
+      return nullptr;
+    Task task{.kind = TaskKind::Reduce, .results = {{type, resultShape()}}, .combine = combine};
+    return builder.task(task, steps(e.convert(term, type)))[0];
+  }
+
+  Values asFold(ArrayRef<Id> running, ArrayRef<Id> updated, ArrayRef<Value> initial) const {
+    std::vector<Id> inputs;
+    Values operands;
+    for (Id id : updated)
+      for (Id leaf : e.leavesOf(id))
+        if (e.termAt(leaf) && !llvm::is_contained(inputs, leaf)) {
+          inputs.push_back(leaf);
+          operands.push_back(steps(leaf));
+        }
+    // The first operand gives the number of steps, even if nothing reads it.
+    if (inputs.empty()) {
+      inputs = {e.integer(I8, 0)};
+      operands = {steps(inputs[0])};
+    }
+    llvm::append_range(inputs, running);
+    llvm::append_range(operands, initial);
+    Task task{.kind = TaskKind::Fold, .program = e.programOf(updated, inputs)};
+    llvm::transform(initial, std::back_inserter(task.results), typeOf);
+    return builder.task(task, operands);
+  }
+};
+
+} // namespace
+
+std::optional<std::pair<Combine, Id>> combinationOf(Expression &e, Id running, Id updated) {
+  Instruction step = e[updated];
+  bool viaF32 = step.opcode == Convert && step.type == BF16;
+  if (viaF32)
+    step = e[step.args[0]];
+  auto narrowed = [&](Id id) { return viaF32 && id >= 0 ? e.convert(id, BF16) : id; };
+  for (Combine combine : {Combine::Sum, Combine::Max, Combine::Min, Combine::Product, Combine::And, Combine::Or}) {
+    if (step.opcode != opcodeOf(combine) || (step.type == I1 && combine < Combine::And))
+      continue;
+    Id a = narrowed(step.args[0]), b = narrowed(step.args[1]), term = a == running ? b : a;
+    bool isFree = llvm::all_of(e.leavesOf(term), [&](Id leaf) { return e.termAt(leaf); });
+    if ((a == running || b == running) && isFree)
+      return std::pair(combine, term);
+  }
+  return std::nullopt;
+}
+
+Values reduce(Builder &builder, Expression &e, ArrayRef<Id> running, ArrayRef<Id> updated, ArrayRef<Value> initial,
+              const Shape &reduced, const Shape &kept) {
+  Reduction reduction{builder, e, reduced, kept};
+  std::optional<std::pair<Combine, Id>> combination = running.size() == 1 ? combinationOf(e, running[0], updated[0]) : std::nullopt;
+  Value total = combination ? reduction.associative(combination->first, combination->second) : nullptr;
+  if (!total)
+    return reduction.asFold(running, updated, initial);
+
+  ScalarType type = elementOf(initial[0]);
+  if (splatOf(graph::termOf(initial[0])) != identityOf(combination->first, type))
+    total = builder.apply(opcodeOf(combination->first), total, builder.convert(initial[0], elementOf(total)));
+  return {builder.convert(total, type)};
+}
+
+} // namespace tilec::importing

@@ -1,0 +1,7 @@
+tilec_library(Dialect TilecPlanner TilecEvaluator TilecSchedule TilecFormats)
+tilec_use_mlir(TilecDialect)
+tilec_tablegen(Graph graph attrdef)
+tilec_tablegen(Mid mid attrdef)
+tilec_tablegen(Tile tile typedef)
+tilec_tablegen(Exchange exchange)
+tilec_tablegen(TMTensor tm_tensor)

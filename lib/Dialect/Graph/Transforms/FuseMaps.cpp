@@ -1,0 +1,51 @@
+#include "Idioms.h"
+#include "tilec/Dialect/Graph/Transforms.h"
+
+using namespace mlir;
+
+namespace tilec::graph {
+
+namespace {
+
+constexpr size_t mostOperands = 24, mostInstructions = 256;
+
+/// Whether fusing computes no value twice, and leaves no weight to be computed on the tiles.
+bool isWorthFusing(MapOp user, const Term &term, bool userIsConstant) {
+  auto producer = term.base.getDefiningOp<MapOp>();
+  if (!producer || !term.view.isInjective() || (!userIsConstant && looksConstant(term.base)))
+    return false;
+  if (producer.getInputs().size() + user.getInputs().size() > mostOperands ||
+      producer.getProgram().getValue().instructions.size() + user.getProgram().getValue().instructions.size() > mostInstructions)
+    return false;
+  auto feedsOnlyUser = [&](Value result) { return result.use_empty() || soleUserOf(result) == user; };
+  auto viewsAlike = [&](Value operand) {
+    Term other = termOf(operand);
+    return other.base.getDefiningOp() != producer || other.view == term.view;
+  };
+  return llvm::all_of(producer.getResults(), feedsOnlyUser) && llvm::all_of(user.getInputs(), viewsAlike);
+}
+
+} // namespace
+
+void fuseMaps(func::FuncOp function) {
+  // A value with several users can be fused only once they have become one map.
+  for (bool changed = true; std::exchange(changed, false);)
+    rewrite(function, [&](Operation *op, Builder &builder) -> Values {
+      auto map = dyn_cast<MapOp>(op);
+      if (!map || llvm::none_of(map.getInputs(), [](Value v) { return termOf(v).base.getDefiningOp<MapOp>(); }))
+        return {};
+      OpenMap e(map);
+      bool isConstant = looksConstant(map.getResult(0));
+      std::map<Id, Id> opened;
+      for (Id id : instructionsOf(e, e.results))
+        if (e.termAt(id) && isWorthFusing(map, *e.termAt(id), isConstant) && e.open(id) != id)
+          opened[id] = e.open(id);
+      if (opened.empty())
+        return {};
+      changed = true;
+      return e.materialize(builder, e.substitute(e.results, opened));
+    });
+  tidy(function);
+}
+
+} // namespace tilec::graph

@@ -1,0 +1,128 @@
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "tilec/Dialect/Graph/Builder.h"
+#include "tilec/Dialect/Graph/Transforms.h"
+
+using namespace mlir;
+
+namespace tilec::graph {
+
+namespace {
+
+constexpr StringLiteral precisionAttr = "tilec.precision", pinAttr = "tilec.pin", finishAttr = "tilec.finish";
+
+StringRef stemOf(StringRef key) {
+  auto [stem, last] = key.rsplit('.');
+  return last == "weight" || last == "bias" ? stem : key;
+}
+
+/// The module path that an importer put in the location.
+StringRef moduleOf(Operation *op) {
+  auto name = op->getLoc()->findInstanceOf<NameLoc>();
+  return name ? name.getName().strref() : "";
+}
+
+std::string roleOf(Operation *op) {
+  auto map = dyn_cast<MapOp>(op);
+  if (!map)
+    return op->getName().stripDialect().str();
+  const ScalarProgram &program = map.getProgram().getValue();
+  return std::string(nameOf(program.instructions[program.results[0]].opcode));
+}
+
+/// "attn.q" and "attn.k" make "attn.q+k".
+std::string joinNames(ArrayRef<std::string> names) {
+  std::string joined;
+  StringRef parent = StringRef(names[0]).substr(0, names[0].rfind('.') + 1);
+  for (StringRef name : names)
+    joined += joined.empty() ? name.str() : name.empty() || name == names[0] ? "" : "+" + (name.consume_front(parent), name.str());
+  return joined;
+}
+
+} // namespace
+
+std::string weightNameOf(Value constant) {
+  DenseSet<Operation *> seen;
+  for (Values stack = {constant}; !stack.empty();) {
+    Operation *op = stack.pop_back_val().getDefiningOp();
+    if (!op || !seen.insert(op).second)
+      continue;
+    if (auto weight = dyn_cast<WeightOp>(op))
+      return stemOf(weight.getKey()).str();
+    if (auto literal = dyn_cast<LiteralOp>(op))
+      if (auto resource = dyn_cast<DenseResourceElementsAttr>(literal.getValue()))
+        return stemOf(resource.getRawHandle().getKey()).str();
+    if (isa<ConcatOp>(op) && op->getNumOperands() <= 4 && seen.size() < 16)
+      return joinNames(llvm::map_to_vector(op->getOperands(), weightNameOf));
+    llvm::append_range(stack, llvm::reverse(op->getOperands()));
+  }
+  return "";
+}
+
+void nameOperations(func::FuncOp function) {
+  DenseSet<Operation *> constants = constantOpsOf(function);
+  llvm::StringMap<int64_t> taken;
+  function.walk([&](Operation *op) { taken[nameOf(op)] = 1; });
+  for (Operation &op : function.front()) {
+    if (constants.contains(&op) || !nameOf(&op).empty() || (!isTask(&op) && !isa<ConcatOp>(op)))
+      continue;
+    // Without a weight or a module of its own, an op is named after the one that it follows.
+    std::string weight;
+    Operation *previous = nullptr;
+    for (Value operand : op.getOperands()) {
+      Operation *producer = termOf(operand).base.getDefiningOp();
+      if (constants.contains(producer) && weight.empty())
+        weight = weightNameOf(operand);
+      else if (producer && !constants.contains(producer) && (!previous || previous->isBeforeInBlock(producer)))
+        previous = producer;
+    }
+    bool ownsWeight = isa<ContractOp, NormOp, GatherOp>(op);
+    std::string owner = ownsWeight && !weight.empty() && (moduleOf(&op).empty() || StringRef(weight).contains('.')) ? weight : moduleOf(&op).str();
+    std::string name = owner;
+    if (owner.empty() || !ownsWeight) {
+      StringRef after = previous ? nameOf(previous).split('/').first.split('#').first : "";
+      after = isa<AttentionOp>(op) && after.contains('.') ? after.rsplit('.').first : after;
+      owner = !owner.empty() ? owner : !after.empty() && after.contains('.') ? after.str() : weight;
+      name = owner + (owner.empty() ? "" : "/") + roleOf(&op);
+    }
+    for (std::string stem = name; taken.contains(name);)
+      name = fmt::format("{}#{}", stem, ++taken[stem]);
+    taken[name] = 1;
+    setName(&op, name);
+  }
+}
+
+void setPrecision(Operation *op, Precision precision) {
+  op->setAttr(precisionAttr, toAttribute(op->getContext(), precision));
+}
+
+void attachPlan(func::FuncOp function, const PlanFile &plan, std::vector<bool> &matched) {
+  matched.resize(plan.entries.size());
+  function.walk([&](Operation *op) {
+    StringRef name = nameOf(op);
+    for (size_t i = 0; i < plan.entries.size() && !name.empty(); ++i) {
+      const PlanEntry &entry = plan.entries[i];
+      if (!matchesPattern(entry.name, name))
+        continue;
+      matched[i] = true;
+      if (entry.precision)
+        setPrecision(op, *entry.precision);
+      if (entry.pin == Pin{} && entry.finishPin == Pin{})
+        continue;
+      op->setAttr(pinAttr, toAttribute(op->getContext(), toJson(entry.pin)));
+      op->setAttr(finishAttr, toAttribute(op->getContext(), toJson(entry.finishPin)));
+    }
+  });
+}
+
+PlanEntry planEntryOf(Operation *op) {
+  PlanEntry entry{nameOf(op).str()};
+  if (Attribute precision = op->getAttr(precisionAttr))
+    entry.precision = fromAttribute<Precision>(precision);
+  if (Attribute pin = op->getAttr(pinAttr))
+    entry.pin = parsePin(fromAttribute<std::string>(pin));
+  if (Attribute pin = op->getAttr(finishAttr))
+    entry.finishPin = parsePin(fromAttribute<std::string>(pin));
+  return entry;
+}
+
+} // namespace tilec::graph

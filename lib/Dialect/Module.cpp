@@ -1,0 +1,107 @@
+#include "tilec/Dialect/Module.h"
+
+using namespace mlir;
+
+namespace tilec {
+
+static constexpr StringLiteral targetAttr = "tilec.target", interfaceAttr = "tilec.interface";
+
+Target targetOf(ModuleOp module) {
+  Attribute attr = module->getAttr(targetAttr);
+  Target target = attr ? fromAttribute<Target>(attr) : Target{};
+  verify(target);
+  return target;
+}
+
+void setTarget(ModuleOp module, const Target &target) {
+  module->setAttr(targetAttr, toAttribute(module.getContext(), target));
+}
+
+Interface interfaceOf(func::FuncOp function) {
+  if (Attribute attr = function->getAttr(interfaceAttr))
+    return fromAttribute<Interface>(attr);
+  auto portsOf = [](TypeRange types, std::string_view stem) {
+    std::vector<Port> ports;
+    for (Type type : types) {
+      auto tensor = dyn_cast<RankedTensorType>(type);
+      if (!tensor)
+        fail("a program's arguments and results must be ranked tensors");
+      ports.push_back({fmt::format("{}_{}", stem, ports.size()),
+                       scalarTypeOf(tensor.getElementType()), tensor.getShape().vec()});
+    }
+    return ports;
+  };
+  return {0, portsOf(function.getArgumentTypes(), "input"), portsOf(function.getResultTypes(), "output")};
+}
+
+void setInterface(func::FuncOp function, const Interface &interface) {
+  function->setAttr(interfaceAttr, toAttribute(function.getContext(), interface));
+}
+
+func::FuncOp createSuccessor(OpBuilder &builder, func::FuncOp function) {
+  auto successor = func::FuncOp::create(builder, function.getLoc(), function.getName(),
+                                        builder.getFunctionType({}, {}));
+  setInterface(successor, interfaceOf(function));
+  builder.setInsertionPointToStart(successor.addEntryBlock());
+  builder.setInsertionPoint(func::ReturnOp::create(builder, function.getLoc()));
+  return successor;
+}
+
+SmallVector<func::FuncOp> programsOf(ModuleOp module) {
+  return llvm::filter_to_vector(module.getOps<func::FuncOp>(),
+                                [](func::FuncOp function) { return !function.isExternal(); });
+}
+
+Type mlirTypeOf(MLIRContext *context, ScalarType type) {
+  switch (type) {
+  case ScalarType::F8E4M3:
+    return Float8E4M3FNUZType::get(context);
+  case ScalarType::F8E5M2:
+    return Float8E5M2FNUZType::get(context);
+  case ScalarType::F16:
+    return Float16Type::get(context);
+  case ScalarType::BF16:
+    return BFloat16Type::get(context);
+  case ScalarType::F32:
+    return Float32Type::get(context);
+  case ScalarType::F64:
+    return Float64Type::get(context);
+  default:
+    return IntegerType::get(context, type == ScalarType::I1 ? 1 : 8 * sizeOf(type));
+  }
+}
+
+ScalarType scalarTypeOf(Type type) {
+  using enum ScalarType;
+  if (type.isF32())
+    return F32;
+  if (type.isIndex())
+    return I64;
+  for (ScalarType known : {F16, F64, BF16, F8E4M3, F8E5M2})
+    if (type == mlirTypeOf(type.getContext(), known))
+      return known;
+  for (ScalarType known : {I1, I8, I16, I32, I64})
+    if (type.isInteger(known == I1 ? 1 : 8 * sizeOf(known)))
+      return known;
+  std::string text;
+  llvm::raw_string_ostream(text) << type;
+  fail("the machine has no type {}", text);
+}
+
+RankedTensorType mlirTypeOf(MLIRContext *context, const TensorType &type) {
+  return RankedTensorType::get(type.shape, mlirTypeOf(context, type.element));
+}
+
+TensorType typeOf(Value value) {
+  auto type = cast<RankedTensorType>(value.getType());
+  return {scalarTypeOf(type.getElementType()), type.getShape().vec()};
+}
+
+std::string placeOf(Location location) {
+  auto place = location->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return "";
+  return fmt::format("{}:{}:{}", place.getFilename().str(), place.getLine(), place.getColumn());
+}
+
+} // namespace tilec

@@ -1,0 +1,105 @@
+#include "Delivery.h"
+
+#include "tilec/Layout/LocalCopy.h"
+#include "tilec/Target/Timing.h"
+
+#include <algorithm>
+
+namespace tilec {
+
+namespace {
+
+/// Sends the stretches of the source that cover a nest, and copies the nest out of them.
+Shipment land(const Nest &nest, int64_t landingOffset) {
+  Nest unpack = nest;
+  std::ranges::sort(unpack.loops, {}, [](const CopyLoop &loop) { return std::abs(loop.source); });
+
+  // Sending a small gap is cheaper than starting another transfer, and a step that is no whole
+  // word leaves no choice.
+  int64_t low = nest.source, high = nest.source + nest.runBytes, forced = 0;
+  for (const CopyLoop &loop : unpack.loops)
+    if (!loop.point && loop.source % 4)
+      forced = std::abs(loop.source);
+  std::vector<CopyLoop *> apart;
+  for (CopyLoop &loop : unpack.loops) {
+    if (loop.point || std::abs(loop.source) > std::max(forced, high - low + 16))
+      apart.push_back(&loop);
+    else
+      (loop.source < 0 ? low : high) += loop.source * (loop.count - 1);
+  }
+  low = low / 4 * 4;
+
+  Nest transfers{nest.point, low, landingOffset, roundUp(high - low, 4)};
+  // Keeping the destination's order lets the loops of the copy merge.
+  std::ranges::sort(apart, {}, &CopyLoop::destination);
+  int64_t pitch = roundUp(transfers.runBytes, 8);
+  for (CopyLoop *loop : apart) {
+    transfers.loops.push_back({loop->count, loop->point, loop->source, pitch});
+    *loop = {loop->count, 0, pitch, loop->destination};
+    pitch *= loop->count;
+  }
+  unpack.source = landingOffset + nest.source - low;
+  unpack.coalesce();
+  return {std::move(transfers), std::move(unpack)};
+}
+
+/// A loop may step through senders and through a misaligned offset at once; `land` cannot.
+void separateMisalignedSenders(std::vector<Nest> &nests) {
+  for (size_t i = 0; i < nests.size(); ++i)
+    for (size_t l = 0; l < nests[i].loops.size(); ++l) {
+      CopyLoop loop = nests[i].loops[l];
+      if (!loop.point || loop.source % 4 == 0)
+        continue;
+      nests[i].loops[l] = {1, 0, 0, loop.destination};
+      for (int64_t step = 1; step < loop.count; ++step) {
+        Nest next = nests[i];
+        next.point += step * loop.point;
+        next.source += step * loop.source;
+        next.destination += step * loop.destination;
+        nests.push_back(std::move(next));
+      }
+    }
+}
+
+/// In cycles. Runs are charged for their table entries too, the more so the more there are.
+int64_t burden(const Nest &transfers) {
+  int64_t runs = transfers.runs();
+  return timing::exchange(runs * timing::transferLength(transfers.runBytes, false)) +
+         runs * (6 + runs / 64);
+}
+
+} // namespace
+
+bool pairingPays(int64_t bytes) {
+  return timing::transferLength(bytes, true) < timing::transferLength(bytes, false);
+}
+
+Delivery planDelivery(const Move &move, const Shard &shard, const Target &target) {
+  Contents contents = contentsOf(move, shard);
+  Delivery delivery;
+  delivery.inPlace = isInPlace(move, shard, contents, target);
+  delivery.padding = std::move(contents.padding);
+  separateMisalignedSenders(contents.nests);
+
+  int32_t tile = move.destination.tileOf(shard.point, target);
+  for (Nest &nest : contents.nests) {
+    if (move.destination.replicas.empty() && move.source.tileOf(nest.point, target) == tile &&
+        std::ranges::none_of(nest.loops, &CopyLoop::point)) {
+      delivery.localCopies.push_back(std::move(nest));
+      continue;
+    }
+    bool direct = nest.isAligned(4);
+    if (!direct || nest.runs() > 16) {
+      Shipment landed = land(nest, delivery.landingBytes);
+      if (!direct || burden(landed.transfers) + copyCycles(*landed.unpack) < burden(nest)) {
+        delivery.landingBytes += landed.transfers.runs() * roundUp(landed.transfers.runBytes, 8);
+        delivery.shipments.push_back(std::move(landed));
+        continue;
+      }
+    }
+    delivery.shipments.push_back({std::move(nest), std::nullopt});
+  }
+  return delivery;
+}
+
+} // namespace tilec

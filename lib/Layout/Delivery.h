@@ -1,0 +1,36 @@
+#ifndef TILEC_LIB_LAYOUT_DELIVERY_H
+#define TILEC_LIB_LAYOUT_DELIVERY_H
+
+#include "tilec/Layout/Move.h"
+
+#include <optional>
+
+namespace tilec {
+
+/// How one nest of a shard travels. The exchange has no strides and moves whole words, so a nest
+/// of short or misaligned runs lands in a buffer of its own, and the receiver unpacks it.
+struct Shipment {
+  /// Each run is a transfer: to the landing buffer if `unpack` is set, else to the destination.
+  Nest transfers;
+  /// From the landing buffer to the destination.
+  std::optional<Nest> unpack;
+};
+
+/// How one shard of a move's destination gets its contents.
+struct Delivery {
+  std::vector<ByteRange> padding;
+  /// From the source's shard on the same tile.
+  std::vector<Nest> localCopies;
+  std::vector<Shipment> shipments;
+  int64_t landingBytes = 0;
+  bool inPlace = false;
+};
+
+Delivery planDelivery(const Move &move, const Shard &shard, const Target &target);
+
+/// Whether a run of this length is quicker as a paired transfer.
+bool pairingPays(int64_t bytes);
+
+} // namespace tilec
+
+#endif // TILEC_LIB_LAYOUT_DELIVERY_H

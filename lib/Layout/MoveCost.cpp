@@ -1,0 +1,171 @@
+#include "tilec/Layout/MoveCost.h"
+
+#include "Delivery.h"
+#include "tilec/Layout/LocalCopy.h"
+#include "tilec/Target/Timing.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tilec {
+
+namespace {
+
+MoveCost costOfReceiving(const Move &move, const Shard &shard, const Target &target) {
+  Delivery delivery = planDelivery(move, shard, target);
+  MoveCost cost{.landingBytes = delivery.landingBytes, .free = delivery.inPlace};
+  auto addCall = [&](int64_t cycles) {
+    cost.copyCycles += cycles;
+    ++cost.calls;
+  };
+  for (ByteRange range : delivery.padding)
+    addCall(timing::fill(range.end - range.begin));
+  for (const Nest &nest : delivery.localCopies)
+    addCall(copyCycles(nest));
+
+  auto [firstChip, lastChip] = chipsOf(move.destination, shard, target);
+  bool pairs = firstChip == lastChip && move.destination.fillsPairs(target);
+  for (const auto &[transfers, unpack] : delivery.shipments) {
+    bool paired = pairs && pairingPays(transfers.runBytes) && transfers.isAligned(8);
+    cost.load += transfers.runs() * timing::transferLength(transfers.runBytes, paired);
+    cost.ends += transfers.runs() * ceilDiv(transfers.runBytes, target.longestTransfer);
+    if (unpack)
+      addCall(copyCycles(*unpack));
+  }
+  return cost;
+}
+
+/// How many receivers' worth of data the busiest sender sends.
+double fanOut(const Move &move) {
+  double ratio = 1;
+  Shape extents = move.view.extents(), shape = move.view.shape();
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const AxisLayout &cut = move.destination.axes[axis];
+    ratio *= std::max(1.0, double(shape[axis]) / double(cut.block * cut.chunks));
+  }
+  for (size_t axis = 0; axis < move.source.axes.size(); ++axis) {
+    const AxisLayout &cut = move.source.axes[axis];
+    auto [low, high] = move.view.source[axis].range(extents);
+    int64_t touched = std::min(high - low + 1, cut.extent);
+    ratio /= std::max(1.0, double(touched) / double(cut.block * cut.chunks));
+  }
+  return std::min(ratio / double(move.view.broadcastFactor()),
+                  double(move.destination.shardCount()));
+}
+
+int64_t linkCycles(const Move &move, const Target &target) {
+  constexpr int64_t sendersSampled = 6;
+  LinkLoads links(target);
+  std::vector<Shard> shards = sampleShards(move.destination, 2 * target.chips);
+  double weight = double(move.destination.shardCount()) / double(shards.size());
+  for (const Shard &shard : shards) {
+    auto [first, last] = chipsOf(move.destination, shard, target);
+    for (const Nest &nest : contentsOf(move, shard).nests) {
+      int64_t low = nest.point, high = nest.point;
+      for (const CopyLoop &loop : nest.loops)
+        (loop.point < 0 ? low : high) += loop.point * (loop.count - 1);
+      int64_t samples = high - low < target.tiles / 8 ? 1 : sendersSampled;
+      double bytes = weight * double(nest.runs() * nest.runBytes) / double(samples);
+      for (int64_t i = 0; i < samples; ++i) {
+        int64_t point = low + (high - low) * (2 * i + 1) / (2 * samples);
+        links.add(move.source.tileOf(point, target) / target.tiles, first, last, bytes);
+      }
+    }
+  }
+  return links.cycles();
+}
+
+} // namespace
+
+int64_t MoveCost::cycles() const {
+  return copyCycles + std::max(timing::exchange(load) - timing::exchange(0), linkCycles);
+}
+
+MoveCost estimate(const Move &move, const Target &target) {
+  // The second part is the first that may be misaligned, and the last has the padding.
+  const Layout &to = move.destination;
+  Shard typical{Shape(to.axes.size()), 0};
+  for (size_t axis = 0; axis < to.axes.size(); ++axis) {
+    const AxisLayout &cut = to.axes[axis];
+    int64_t start = move.offsets.empty() ? 0 : move.offsets[axis];
+    int64_t first = start / cut.block;
+    int64_t last = std::min((start + product(move.view.digits[axis]) - 1) / cut.block, cut.parts());
+    typical.parts[axis] = last - first < 2 ? first : first + ((last - first - 1) / 2 | 1);
+    typical.parts[axis] = std::min(typical.parts[axis], std::max(first, last - 1));
+    typical.point += typical.parts[axis] * cut.pointStride;
+  }
+  MoveCost cost = costOfReceiving(move, typical, target);
+  if (to.isPadded() || !move.view.guards.empty() || cost.load == 0) {
+    MoveCost last = costOfReceiving(move, to.shard(to.shardCount() - 1), target);
+    cost = {std::max(cost.load, last.load),
+            0,
+            std::max(cost.copyCycles, last.copyCycles),
+            std::max(cost.ends, last.ends),
+            std::max(cost.calls, last.calls),
+            std::max(cost.landingBytes, last.landingBytes),
+            cost.free && last.free};
+  }
+  if (cost.free)
+    return {.free = true};
+
+  // A paired transfer keeps the sender's neighbour from sending, so it saves senders nothing.
+  double fan = fanOut(move), pairing = to.fillsPairs(target) ? 2 : 1;
+  cost.load = std::max(cost.load, int64_t(double(cost.load) * fan * pairing));
+  cost.ends += int64_t(std::ceil(double(cost.ends) * fan));
+  if (std::max(to.points, move.source.points) > target.tiles)
+    cost.linkCycles = linkCycles(move, target);
+  return cost;
+}
+
+void LinkLoads::add(int64_t sender, int64_t first, int64_t last, double size) {
+  int64_t chips = target.chips, up = 0, down = 0;
+  for (int64_t chip = first; chip <= last; ++chip) {
+    int64_t ahead = (chip - sender + chips) % chips;
+    if (2 * ahead <= chips)
+      up = std::max(up, ahead);
+    else
+      down = std::max(down, chips - ahead);
+  }
+  for (int64_t hop = 0; hop < up; ++hop)
+    bytes[(sender + hop) % chips] += size;
+  for (int64_t hop = 0; hop < down; ++hop)
+    bytes[chips + (sender - hop + chips) % chips] += size;
+  hops = std::max({hops, up, down});
+}
+
+int64_t LinkLoads::cycles() const {
+  return hops ? timing::link(target, int64_t(std::ranges::max(bytes)), hops) : 0;
+}
+
+std::pair<int64_t, int64_t> chipsOf(const Layout &layout, const Shard &shard,
+                                    const Target &target) {
+  int64_t last = shard.point;
+  for (const Replicas &axis : layout.replicas)
+    last += (axis.count - 1) * axis.pointStride;
+  return {layout.tileOf(shard.point, target) / target.tiles,
+          layout.tileOf(last, target) / target.tiles};
+}
+
+std::vector<Shard> sampleShards(const Layout &layout, int64_t count) {
+  count = std::min(count, layout.shardCount());
+  std::vector<size_t> outerFirst(layout.axes.size());
+  for (size_t axis = 0; axis < outerFirst.size(); ++axis)
+    outerFirst[axis] = axis;
+  std::ranges::stable_sort(outerFirst, std::greater(),
+                           [&](size_t axis) { return layout.axes[axis].pointStride; });
+
+  // Evenly along the grid, with a golden-ratio jitter so that inner axes are sampled evenly too.
+  std::vector<Shard> shards(count, Shard{Shape(layout.axes.size()), 0});
+  for (int64_t i = 0; i < count; ++i) {
+    double position = (double(i) + std::fmod(0.3 + 0.618034 * double(i), 1)) / double(count);
+    for (size_t axis : outerFirst) {
+      double part = 0;
+      position = std::modf(position * double(layout.axes[axis].parts()), &part);
+      shards[i].parts[axis] = int64_t(part);
+      shards[i].point += int64_t(part) * layout.axes[axis].pointStride;
+    }
+  }
+  return shards;
+}
+
+} // namespace tilec

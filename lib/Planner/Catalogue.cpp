@@ -1,0 +1,51 @@
+#include "Catalogue.h"
+
+#include "tilec/Planner/LocalProgram.h"
+
+#include <numeric>
+
+namespace tilec::planner {
+
+const Candidate &Catalogue::candidateFor(const Choice &choice) {
+  auto [entry, isNew] = candidates.try_emplace(choice);
+  Candidate &candidate = entry->second;
+  if (!isNew)
+    return candidate;
+
+  Rule rule = ruleFor(signature, choice);
+  Layouts layouts = layoutsFor(rule, choice);
+  candidate = {.choice = choice, .partials = layouts.partials};
+  for (const Layout &layout : layouts.operands)
+    candidate.operands.push_back(router.intern(layout));
+  for (const Layout &layout : layouts.results)
+    candidate.results.push_back(router.intern(layout));
+  if (layouts.operands.empty())
+    return candidate;
+
+  LocalProgram program = localProgram(signature.task, layouts.operands, layouts.results, target);
+  candidate.cycles = program.cycles(target);
+  candidate.calls = program.calls();
+  candidate.scratchBytes = std::reduce(program.scratchBytes.begin(), program.scratchBytes.end());
+  return candidate;
+}
+
+const std::vector<const Candidate *> &Catalogue::propose(const Pin &pin,
+                                                         const Circumstances &circumstances) {
+  for (const Shortlist &known : shortlists)
+    if (known.pin == pin && known.circumstances == circumstances)
+      return known.candidates;
+  Shortlist shortlist{pin, circumstances, {}};
+  for (const Choice &choice : proposeChoices(signature, pin, circumstances, target))
+    shortlist.candidates.push_back(&candidateFor(choice));
+  return shortlists.emplace_back(std::move(shortlist)).candidates;
+}
+
+const Candidate *Catalogue::inherit(LayoutId layout) {
+  auto [entry, isNew] = inherited.try_emplace(layout, nullptr);
+  if (isNew)
+    if (std::optional<Choice> choice = inheritChoice(signature, router[layout]))
+      entry->second = &candidateFor(*choice);
+  return entry->second;
+}
+
+} // namespace tilec::planner

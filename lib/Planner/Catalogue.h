@@ -1,0 +1,47 @@
+#ifndef TILEC_LIB_PLANNER_CATALOGUE_H
+#define TILEC_LIB_PLANNER_CATALOGUE_H
+
+#include "Choices.h"
+#include "Router.h"
+
+namespace tilec::planner {
+
+/// A choice with its layouts and the price of its kernels.
+struct Candidate {
+  Choice choice;
+  std::vector<LayoutId> operands, results;
+  int64_t partials = 0;
+  int64_t cycles = 0, calls = 0, scratchBytes = 0;
+};
+
+/// The candidates of one signature. Operations that look alike share them.
+class Catalogue {
+public:
+  Catalogue(Signature signature, Router &router, const Target &target)
+      : signature(std::move(signature)), router(router), target(target) {}
+
+  const std::vector<const Candidate *> &propose(const Pin &pin, const Circumstances &circumstances);
+  /// The candidate that works in this layout, or null.
+  const Candidate *inherit(LayoutId layout);
+
+  const Signature signature;
+
+private:
+  struct Shortlist {
+    Pin pin;
+    Circumstances circumstances;
+    std::vector<const Candidate *> candidates;
+  };
+
+  const Candidate &candidateFor(const Choice &choice);
+
+  Router &router;
+  const Target &target;
+  std::map<Choice, Candidate> candidates;
+  std::deque<Shortlist> shortlists;
+  std::map<LayoutId, const Candidate *> inherited;
+};
+
+} // namespace tilec::planner
+
+#endif // TILEC_LIB_PLANNER_CATALOGUE_H

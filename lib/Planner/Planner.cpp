@@ -1,0 +1,147 @@
+#include "tilec/Planner/Planner.h"
+
+#include "Search.h"
+#include "tilec/Support/Log.h"
+#include "tilec/Support/Text.h"
+
+#include <algorithm>
+
+namespace tilec::planner {
+
+namespace {
+
+constexpr int mostRounds = 6;
+/// A first guess at the tables, and what the allocator may lose to gaps.
+constexpr int64_t usualTableBytes = 49152, gapBytes = 8192;
+
+int64_t reservedBy(const Estimate &estimate, const Target &target) {
+  return target.runtimeBytes + codeBytes(target, estimate.calls) +
+         tableBytes(target, estimate.tableEntries);
+}
+
+int64_t dataBytes(int64_t capacity, const Target &target) {
+  return capacity - reservedBy({}, target) - usualTableBytes - gapBytes;
+}
+
+} // namespace
+
+Planner::Planner(const Problem &problem) : problem(problem), search(std::make_unique<Search>(problem)) {}
+Planner::~Planner() = default;
+
+int64_t Planner::bytesOf(const Plan &plan) const {
+  return reservedBy(plan.estimate, problem.target) + plan.estimate.residentBytes +
+         plan.estimate.transientBytes + gapBytes;
+}
+
+int64_t Planner::reservedBytesOf(const Plan &plan) const { return reservedBy(plan.estimate, problem.target); }
+
+bool Planner::needsStreaming() const {
+  const Target &target = problem.target;
+  return search->weightBytes() > target.memoryLimit - target.memoryBase - reservedBy({}, target);
+}
+
+Plan Planner::solve(const Policy &policy) {
+  Plan plan = search->run(policy);
+  const Estimate &estimate = plan.estimate;
+  logInfo(fmt::format("plan: {} cycles by estimate; a tile has {} transient of {}, {} resident, {} of "
+                      "tables; prices {:.2f} and {:.2f}",
+                      withCommas(int64_t(estimate.cycles)), humanBytes(estimate.transientBytes),
+                      humanBytes(policy.transientBytes), humanBytes(estimate.residentBytes),
+                      humanBytes(estimate.tableEntries), policy.residentPrice, policy.tablePrice));
+  return plan;
+}
+
+Plan Planner::refine(Policy policy, int64_t capacity, int64_t tableReserve) {
+  const Target &target = problem.target;
+  std::optional<Plan> best;
+  int64_t bestExcess = 0;
+  for (int round = 0; round < mostRounds; ++round) {
+    Plan plan = solve(policy);
+    Estimate estimate = plan.estimate;
+    int64_t tableExcess = target.memoryBase + reservedBy(estimate, target) + tableReserve - target.region1Base;
+    int64_t excess = bytesOf(plan) - capacity;
+    if (!best || std::max(excess, tableExcess) < bestExcess) {
+      bestExcess = std::max(excess, tableExcess);
+      best = std::move(plan);
+    }
+    if (bestExcess <= 0)
+      break;
+
+    // Replicated weights go first, then short transfers and large blocks together.
+    int64_t leanest = search->weightBytes() * (policy.weightsPerChip ? target.chips : 1);
+    bool pinsMuch = estimate.residentBytes > leanest + leanest / 8 + excess / 2 && policy.residentPrice < 1;
+    policy.tablePrice *= tableExcess > 0 ? 8 : pinsMuch ? 1.5 : 2.5;
+    if (excess <= 0)
+      continue;
+    policy.residentPrice *= pinsMuch ? 3 : 2;
+    if (policy.residentBytes > 0 && estimate.residentBytes > usualTableBytes)
+      policy.residentBytes = std::max<int64_t>(0, std::min(policy.residentBytes, estimate.residentBytes) - excess);
+    else if (!pinsMuch)
+      policy.transientBytes = std::min(policy.transientBytes, estimate.transientBytes) -
+                              std::min(excess * (round + 2) / 4, policy.transientBytes / 3);
+  }
+  return std::move(*best);
+}
+
+Plan Planner::fit(bool stream, int64_t reserve, int64_t tableReserve) {
+  const Target &target = problem.target;
+  int64_t capacity = target.memoryLimit - target.memoryBase - reserve;
+  int64_t data = dataBytes(capacity, target), weights = search->weightBytes();
+  // Keeping a weight where it is read saves a sixth to a third of a cycle for each of its bytes.
+  constexpr double ample = 0.02, scarce = 0.4;
+  if (!stream) {
+    Policy policy{.weightsPerChip = !problem.sharesWeights && weights * target.chips < data * 3 / 4};
+    int64_t resident = weights * (policy.weightsPerChip ? target.chips : 1);
+    policy.transientBytes = std::max<int64_t>(data - resident - resident / 16, 32768);
+    policy.residentPrice = resident * 6 < data ? ample : scarce;
+    policy.tablePrice = policy.residentPrice;
+    return needsStreaming() ? solve(policy) : refine(policy, capacity, tableReserve);
+  }
+
+  // Room for blocks is room that weights lose, so try a few ways to share it.
+  std::optional<Plan> best;
+  auto rank = [&](const Plan &plan) {
+    return std::pair(std::max<int64_t>(0, bytesOf(plan) - capacity), plan.estimate.cycles);
+  };
+  for (int64_t transient : {data, data / 2, data / 4}) {
+    int64_t resident = (data - transient) * 15 / 16;
+    // With little of the model resident anyway, more room for blocks is the better use.
+    if (best && resident * 8 < weights)
+      continue;
+    Plan plan = refine({transient, resident, 2 * scarce, scarce, false}, capacity, tableReserve);
+    if (!best || rank(plan) < rank(*best))
+      best = std::move(plan);
+  }
+  return std::move(*best);
+}
+
+void shareWeights(const Problem &planned, const Plan &plan, Problem &problem) {
+  std::map<std::string_view, size_t> byName;
+  for (size_t i = 0; i < planned.nodes.size(); ++i)
+    byName[planned.nodes[i].name] = i;
+  for (Node &node : problem.nodes) {
+    auto twin = byName.find(node.name);
+    if (node.name.empty() || twin == byName.end() || planned.nodes[twin->second].task.kind != node.task.kind)
+      continue;
+    const auto &[signature, choice, layouts, routes, rejected] = plan.nodes[twin->second].main;
+    Rule rule = ruleFor(signature, choice);
+    Pin whole = pinOf(rule, choice);
+    if (node.kind == Node::Kind::Source && node.task == signature.task)
+      node.pin = whole;
+    if (node.kind != Node::Kind::Compute)
+      continue;
+    // A user's grid suits the largest size only.
+    node.pin = node.finishPin = {};
+    for (size_t i = 0; i < std::min(routes.size(), node.operands.size()); ++i) {
+      if (routes[i].kind < Route::Kind::Spread || !isLarge(layouts.operands[i]) ||
+          node.operands[i].view.shape() != signature.stored[i])
+        continue;
+      node.pin = {.chunks = whole.chunks, .tileOrder = whole.tileOrder, .swap = whole.swap, .panel = whole.panel};
+      for (int64_t axis : rule.operands[i].axes)
+        if (axis >= 0)
+          node.pin.blocks[rule.axes[axis].name] = choice.blocks[axis];
+    }
+  }
+}
+
+} // namespace tilec::planner

@@ -1,0 +1,180 @@
+#include "Router.h"
+
+#include "tilec/Target/Timing.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace tilec::planner {
+
+namespace {
+
+/// `layout` without replicas, and with each shard cut into about `pieces` contiguous stretches.
+Layout cutInto(Layout layout, int64_t pieces, const Target &target) {
+  // Axes that cross chips stay outermost, so that the multicast stays on its chip.
+  Shape gridOrder(layout.axes.size());
+  std::iota(gridOrder.begin(), gridOrder.end(), 0);
+  std::ranges::stable_sort(gridOrder, std::greater(), [&](int64_t axis) {
+    const AxisLayout &cut = layout.axes[axis];
+    return cut.pointStride * cut.parts() > target.tiles ? cut.pointStride : 0;
+  });
+
+  std::vector<bool> visited(layout.axes.size(), false);
+  for (int64_t axis : layout.order) {
+    if (visited[axis] || pieces == 1)
+      break;
+    visited[axis] = true;
+    AxisLayout &cut = layout.axes[axis];
+    int64_t unit = cut.panel ? cut.panel : axis == layout.order.back() ? 8 / sizeOf(layout.type) : 1;
+    int64_t units = ceilDiv(cut.block, unit);
+    cut.block = unit * ceilDiv(units, pieces);
+    pieces = std::max<int64_t>(1, pieces / units);
+  }
+  layout.replicas.clear();
+  layout.serial = false;
+  layout.points = 1;
+  for (size_t i = gridOrder.size(); i-- > 0;) {
+    AxisLayout &cut = layout.axes[gridOrder[i]];
+    cut.pointStride = cut.parts() > 1 ? layout.points : 0;
+    layout.points *= cut.parts();
+  }
+  return layout;
+}
+
+/// More pieces shorten the move to the stage, and lengthen the multicast from it.
+std::vector<Layout> stagesFor(const Layout &layout, const Target &target) {
+  int64_t tiles = layout.points > target.tiles ? target.totalTiles() : target.tiles;
+  int64_t most = tiles / layout.shardCount(), bytes = layout.storage().chunkBytes;
+  std::vector<Layout> stages;
+  for (int64_t pieceBytes : {64, 1024, 2048, 4096}) {
+    if (pieceBytes < 1024 && !layout.serial && bytes > 4096)
+      continue;
+    for (int64_t pieces = std::clamp<int64_t>(bytes / pieceBytes, 1, most);; pieces -= 1 + pieces / 16) {
+      Layout stage = cutInto(layout, pieces, target);
+      if (stage.points > tiles)
+        continue;
+      if (!std::ranges::count(stages, stage))
+        stages.push_back(std::move(stage));
+      break;
+    }
+  }
+  return stages;
+}
+
+} // namespace
+
+bool isLarge(const Layout &layout) { return product(layout.shape()) * sizeOf(layout.type) > 65536; }
+
+bool isCopiedPerChip(const Layout &layout, bool weightsPerChip) { return weightsPerChip || !isLarge(layout); }
+
+LayoutId Router::intern(const Layout &layout) {
+  auto [entry, isNew] = ids.try_emplace(layout, LayoutId(entries.size()));
+  if (isNew)
+    entries.push_back({layout, layout.bytes()});
+  return entry->second;
+}
+
+int32_t Router::internView(const IndexMap &view, const Shape &offsets) {
+  std::pair key(view, offsets);
+  auto found = std::ranges::find(views, key);
+  if (found == views.end())
+    found = views.insert(found, std::move(key));
+  return int32_t(found - views.begin());
+}
+
+Itinerary Router::direct(int32_t view, LayoutId from, LayoutId to) {
+  auto [entry, isNew] = costs.try_emplace(uint64_t(view) << 48 | uint64_t(from) << 24 | uint64_t(to));
+  MoveCost &cost = entry->second;
+  hits += !isNew;
+  if (isNew)
+    cost = estimate({(*this)[from], views[view].first, (*this)[to], views[view].second}, target);
+  return {.cycles = cost.cycles(),
+          .ends = cost.ends,
+          .calls = cost.calls,
+          .landingBytes = cost.landingBytes,
+          .operandBytes = cost.free ? 0 : bytes(to),
+          .latePhase = cost.load > 0};
+}
+
+const std::vector<Router::Stage> &Router::stagesOf(LayoutId to) {
+  std::optional<std::vector<Stage>> &stages = entries[to].stages;
+  if (stages)
+    return *stages;
+  stages.emplace();
+  Layout chunk = (*this)[to].firstChunk();
+  IndexMap identity = IndexMap::identity(chunk.shape());
+  for (const Layout &stage : stagesFor((*this)[to], target))
+    stages->push_back({intern(stage), estimate({stage.firstChunk(), identity, chunk}, target)});
+  return *stages;
+}
+
+Itinerary Router::fromStage(const Stage &stage, LayoutId to) const {
+  return {.stage = stage.layout,
+          .cycles = (*this)[to].chunks() * stage.multicast.cycles(),
+          .ends = stage.multicast.ends,
+          .calls = stage.multicast.calls,
+          .stageBytes = bytes(stage.layout),
+          .landingBytes = stage.multicast.landingBytes,
+          .operandBytes = bytes(to),
+          .latePhase = true};
+}
+
+void Router::addMoves(int32_t view, LayoutId from, LayoutId to, std::vector<Itinerary> &out) {
+  const Layout &layout = (*this)[to];
+  int64_t toBeat = INT64_MAX;
+  if (!layout.serial) {
+    out.push_back(direct(view, from, to));
+    toBeat = out.back().cycles + out.back().ends + out.back().landingBytes / 8;
+    if (layout.replicas.empty())
+      return;
+  }
+  for (const Stage &stage : stagesOf(to)) {
+    Itinerary whole = fromStage(stage, to);
+    if (whole.cycles + whole.ends + timing::exchange(0) >= toBeat)
+      continue;
+    Itinerary first = direct(view, from, stage.layout);
+    whole.cycles += first.cycles;
+    whole.ends += first.ends;
+    whole.calls += first.calls;
+    whole.landingBytes += first.landingBytes;
+    whole.earlyPhase = first.latePhase;
+    out.push_back(whole);
+  }
+}
+
+void Router::addHostDeliveries(LayoutId to, int64_t evenBytes, std::vector<Itinerary> &out) {
+  // An input is live from the start, so it must not take much more room than an even share.
+  const Layout &layout = (*this)[to];
+  if (layout.replicas.empty() && !layout.serial && bytes(to) <= 2 * evenBytes + 8192)
+    return out.push_back({.kind = Route::Kind::Host, .operandBytes = bytes(to)});
+  for (const Stage &stage : stagesOf(to))
+    out.emplace_back(fromStage(stage, to)).kind = Route::Kind::Host;
+}
+
+Itinerary Router::pinned(LayoutId to, int64_t layers) const {
+  return {.kind = Route::Kind::Pinned, .residentBytes = roundUp(bytes(to), 32) * layers};
+}
+
+Itinerary Router::spread(LayoutId to, int64_t layers, bool perChip, bool streamed) {
+  const Layout &layout = (*this)[to];
+  perChip = isCopiedPerChip(layout, perChip);
+  std::optional<SpreadCost> &cost = entries[to].spreads[perChip];
+  if (!cost)
+    cost = estimateSpread(layout, perChip, target);
+  Itinerary way{.kind = streamed ? Route::Kind::Streamed : Route::Kind::Spread,
+                .cycles = layout.chunks() * cost->move.cycles(),
+                .ends = cost->move.ends,
+                .operandBytes = bytes(to),
+                .latePhase = true};
+  if (streamed) {
+    way.cycles += layout.chunks() * timing::host(target, cost->chipBytes, cost->pieceBytes);
+    way.stageBytes = cost->pieceBytes;
+  } else {
+    // Small weights take turns on the tiles, but one tile must hold a whole piece.
+    int64_t even = ceilDiv(cost->chipBytes, target.tiles);
+    way.residentBytes = layers * layout.chunks() * (even + (cost->pieceBytes - even) / 8);
+  }
+  return way;
+}
+
+} // namespace tilec::planner

@@ -1,0 +1,77 @@
+#ifndef TILEC_LIB_PLANNER_ROUTER_H
+#define TILEC_LIB_PLANNER_ROUTER_H
+
+#include "tilec/Layout/Spread.h"
+#include "tilec/Planner/Planner.h"
+
+#include <deque>
+#include <unordered_map>
+
+namespace tilec::planner {
+
+using LayoutId = int32_t;
+constexpr LayoutId noLayout = -1;
+
+/// One way to bring an operand to its kernel.
+struct Itinerary {
+  Route::Kind kind = Route::Kind::Move;
+  LayoutId stage = noLayout;
+  /// Over all chunks, without the phases' fixed cost.
+  int64_t cycles = 0;
+  int64_t ends = 0, calls = 0;
+  /// What it holds on the way, what it holds in the end, and what it holds for good.
+  int64_t stageBytes = 0, landingBytes = 0, operandBytes = 0, residentBytes = 0;
+  /// Whether it needs the phase before the operation's own, and that one.
+  bool earlyPhase = false, latePhase = false;
+};
+
+/// Prices moves between layouts, and remembers each answer. Layouts and views go by number.
+class Router {
+public:
+  explicit Router(const Target &target) : target(target) {}
+
+  LayoutId intern(const Layout &layout);
+  const Layout &operator[](LayoutId id) const { return entries[id].layout; }
+  int64_t bytes(LayoutId id) const { return entries[id].bytes; }
+  int32_t internView(const IndexMap &view, const Shape &offsets);
+
+  Itinerary direct(int32_t view, LayoutId from, LayoutId to);
+  /// Each way that is not clearly worse than another.
+  void addMoves(int32_t view, LayoutId from, LayoutId to, std::vector<Itinerary> &out);
+  void addHostDeliveries(LayoutId to, int64_t evenBytes, std::vector<Itinerary> &out);
+  Itinerary pinned(LayoutId to, int64_t layers) const;
+  Itinerary spread(LayoutId to, int64_t layers, bool perChip, bool streamed);
+
+  int64_t hits = 0;
+
+private:
+  /// A stage, and the multicast from it.
+  struct Stage {
+    LayoutId layout;
+    MoveCost multicast;
+  };
+  struct Entry {
+    Layout layout;
+    int64_t bytes;
+    std::optional<std::vector<Stage>> stages = {};
+    std::array<std::optional<SpreadCost>, 2> spreads = {};
+  };
+  struct LayoutHash {
+    size_t operator()(const Layout &layout) const { return hashOf(layout); }
+  };
+
+  const std::vector<Stage> &stagesOf(LayoutId to);
+  Itinerary fromStage(const Stage &stage, LayoutId to) const;
+
+  const Target &target;
+  std::deque<Entry> entries;
+  std::unordered_map<Layout, LayoutId, LayoutHash> ids;
+  std::vector<std::pair<IndexMap, Shape>> views;
+  std::unordered_map<uint64_t, MoveCost> costs;
+};
+
+
+
+} // namespace tilec::planner
+
+#endif // TILEC_LIB_PLANNER_ROUTER_H

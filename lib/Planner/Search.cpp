@@ -1,0 +1,278 @@
+#include "Search.h"
+
+#include "tilec/Support/Text.h"
+
+#include <algorithm>
+
+namespace tilec::planner {
+
+namespace {
+
+constexpr size_t beamWidth = 20, rivalsKept = 5;
+
+int64_t evenBytes(const Shape &shape, ScalarType type, const Target &target) {
+  return ceilDiv(checkedMul(product(shape), sizeOf(type)), target.totalTiles());
+}
+
+void sortByScore(std::vector<State> &states) { std::ranges::stable_sort(states, {}, &State::score); }
+
+/// Keeps the best plan for each set of live layouts, and the best few of those.
+void prune(std::vector<State> &states) {
+  sortByScore(states);
+  std::vector<State> kept;
+  for (State &state : states)
+    if (kept.size() < beamWidth && !std::ranges::count(kept, state.live, &State::live))
+      kept.push_back(std::move(state));
+  states = std::move(kept);
+}
+
+void recordRivals(std::vector<State> &states) {
+  auto rivals = std::make_shared<std::vector<Decision>>();
+  for (size_t i = 0; i < std::min(rivalsKept, states.size()); ++i) {
+    const Decision &rival = *states[i].last;
+    rivals->push_back({.candidate = rival.candidate, .cycles = rival.cycles, .overflow = rival.overflow});
+  }
+  for (State &state : states)
+    std::const_pointer_cast<Decision>(state.last)->rivals = rivals;
+}
+
+} // namespace
+
+Search::Search(const Problem &problem)
+    : problem(problem), router(problem.target), hasSource(problem.values.size(), false) {
+  findLastUses();
+  for (size_t node = 0; node < problem.nodes.size(); ++node)
+    steps.push_back(stepFor(node));
+
+  int64_t waiting = 0;
+  for (size_t node = steps.size(); node-- > 0;) {
+    Step &step = steps[node];
+    step.waitingBytes = waiting;
+    for (const Need &need : step.needs)
+      waiting += need.from == Need::From::Host ? need.amount : 0;
+    if (step.kind != Node::Kind::Source)
+      continue;
+    const Value &value = problem.values[step.results[0]];
+    (value.kind == Value::Kind::Input ? waiting : sharedWeightBytes) +=
+        value.layers * evenBytes(value.type.shape, value.type.element, problem.target);
+  }
+  std::ranges::stable_sort(weights, std::greater(), &Weight::tileBytes);
+}
+
+void Search::findLastUses() {
+  lastUse.assign(problem.values.size(), 0);
+  std::vector<size_t> definition(problem.values.size(), 0);
+  for (size_t index = 0; index < problem.nodes.size(); ++index) {
+    const Node &node = problem.nodes[index];
+    auto use = [&](size_t value) {
+      // What a repeat reads from outside must outlast every iteration.
+      bool fromOutside = node.iterations > 1 && definition[value] < node.firstOfBody;
+      lastUse[value] = std::max(lastUse[value], fromOutside ? node.lastOfBody : index);
+    };
+    for (const Use &operand : node.operands)
+      use(operand.value);
+    for (size_t result : node.results) {
+      if (node.kind != Node::Kind::Carry)
+        definition[result] = index;
+      hasSource[result] = true;
+      use(result);
+    }
+  }
+  for (size_t value = 0; value < lastUse.size(); ++value)
+    if (problem.values[value].isOutput)
+      lastUse[value] = problem.nodes.size();
+}
+
+Catalogue &Search::catalogueOf(const Signature &signature) {
+  auto known = std::ranges::find(catalogues, signature, &Catalogue::signature);
+  return known != catalogues.end() ? *known : catalogues.emplace_back(signature, router, problem.target);
+}
+
+Step Search::stepFor(size_t index) {
+  const Node &node = problem.nodes[index];
+  Step step{.node = index, .kind = node.kind, .results = node.results, .iterations = node.iterations};
+  Signature signature{node.task};
+  for (const Use &use : node.operands) {
+    const Value &value = problem.values[use.value];
+    Shape shape = use.view.shape();
+    Need need{.value = use.value,
+              .view = router.internView(use.view, use.offsets),
+              .isIdentity = use.offsets.empty() && use.view.isIdentity(value.type.shape)};
+    int64_t bytes = evenBytes(shape, value.type.element, problem.target);
+    if (!hasSource[use.value] && value.kind == Value::Kind::Input) {
+      need.from = Need::From::Host;
+      need.amount = bytes;
+    } else if (!hasSource[use.value]) {
+      need.from = Need::From::Weight;
+      need.amount = value.layers;
+      weights.push_back({index, step.needs.size(), bytes * value.layers});
+    }
+    step.needs.push_back(need);
+    if (node.kind == Node::Kind::Compute)
+      signature.stored.push_back(std::move(shape));
+  }
+  step.catalogue = &catalogueOf(signature);
+  for (size_t i = 0; i < 3; ++i)
+    step.partialResults.push_back(problem.values.size() + i);
+  return step;
+}
+
+int64_t Search::weightBytes() const {
+  int64_t bytes = sharedWeightBytes;
+  for (const Weight &weight : weights)
+    bytes += weight.tileBytes;
+  return bytes;
+}
+
+void Search::chooseStreams(std::vector<Step> &all, int64_t residentBytes) const {
+  // Streaming a weight has a fixed price, which the small ones are not worth.
+  constexpr int64_t smallest = 64;
+  int64_t room = residentBytes - sharedWeightBytes;
+  for (const Weight &weight : weights)
+    room -= weight.tileBytes < smallest * all[weight.node].iterations ? weight.tileBytes : 0;
+  for (const Weight &weight : weights) {
+    Need &need = all[weight.node].needs[weight.operand];
+    need.from = Need::From::Weight;
+    if (residentBytes < 0 || weight.tileBytes < smallest * all[weight.node].iterations)
+      continue;
+    if (weight.tileBytes <= room)
+      room -= weight.tileBytes;
+    else
+      need.from = Need::From::Stream;
+  }
+}
+
+std::vector<const Candidate *> Search::candidatesFor(const Step &step, const Pin &pin,
+                                                     const States &states, const Pricer &pricer) {
+  // Rounding lets operations with about the same room share a shortlist.
+  constexpr int64_t grain = 8192;
+  int64_t room = policy.transientBytes - step.waitingBytes - pricer.liveBytes(states[0]);
+  Circumstances circumstances{.residentPrice = policy.residentPrice, .weightsPerChip = policy.weightsPerChip};
+  for (const Need &need : step.needs) {
+    circumstances.isWeight.push_back(need.from == Need::From::Weight || need.from == Need::From::Stream);
+    if (need.from == Need::From::Stream)
+      circumstances.residentPrice = std::max(policy.residentPrice, 1.0);
+    if (need.from == Need::From::Value && (need.value >= lastUse.size() || lastUse[need.value] <= step.node))
+      room += router.bytes(states[0].layoutOf(need.value)) / std::ssize(step.needs);
+  }
+  circumstances.room = room / grain * grain;
+
+  std::vector<const Candidate *> candidates;
+  try {
+    candidates = step.catalogue->propose(pin, circumstances);
+  } catch (const Error &error) {
+    fail("the plan entry for '{}' is impossible: {}", problem.nodes[step.node].name, error.what());
+  }
+  for (const Need &need : step.needs)
+    for (const State &state : states) {
+      if (pin != Pin{} || need.from != Need::From::Value || !need.isIdentity)
+        break;
+      const Candidate *inherited = step.catalogue->inherit(state.layoutOf(need.value));
+      if (inherited && !std::ranges::count(candidates, inherited))
+        candidates.push_back(inherited);
+    }
+  return candidates;
+}
+
+Search::States Search::advance(const Step &step, const Pin &pin, const States &states,
+                               Pricer &pricer) {
+  States next;
+  for (const Candidate *candidate : candidatesFor(step, pin, states, pricer)) {
+    double least = pricer.lowerBound(step, *candidate);
+    const State *best = nullptr;
+    Pricer::Quote bestQuote;
+    for (const State &state : states) {
+      if (best && state.score + least >= best->score + bestQuote.score)
+        break;
+      Pricer::Quote quote = pricer.quote(step, state, *candidate);
+      ++tried;
+      if (!best || state.score + quote.score < best->score + bestQuote.score) {
+        best = &state;
+        bestQuote = std::move(quote);
+      }
+    }
+    next.push_back(pricer.apply(step, *best, *candidate, std::move(bestQuote)));
+  }
+  sortByScore(next);
+  recordRivals(next);
+  return next;
+}
+
+Search::States Search::carry(const Step &step, const States &states, Pricer &pricer) {
+  States next;
+  for (const State &state : states) {
+    LayoutId layout = state.layoutOf(step.results[0]);
+    const Candidate &candidate = carries.try_emplace(layout, Candidate{.results = {layout}}).first->second;
+    next.push_back(pricer.apply(step, state, candidate, pricer.quote(step, state, candidate)));
+  }
+  return next;
+}
+
+Search::States Search::finish(const Step &step, States states, Pricer &pricer) {
+  std::map<int64_t, States> byParts;
+  for (State &state : states)
+    byParts[state.last->candidate->partials].push_back(std::move(state));
+  States finished = std::move(byParts[0]);
+  byParts.erase(0);
+  for (const auto &[parts, group] : byParts) {
+    Step finisher = step;
+    finisher.catalogue = &catalogueOf(finisherOf(step.catalogue->signature, parts));
+    finisher.needs.clear();
+    for (const Shape &shape : finisher.catalogue->signature.stored)
+      finisher.needs.push_back({.value = step.partialResults[finisher.needs.size()],
+                                .view = router.internView(IndexMap::identity(shape), {}),
+                                .isIdentity = parts == 1 && finisher.needs.empty()});
+    std::ranges::move(advance(finisher, problem.nodes[step.node].finishPin, group, pricer),
+                      std::back_inserter(finished));
+  }
+  return finished;
+}
+
+Placement Search::placementOf(const Decision &decision) const {
+  const Candidate &chosen = *decision.candidate;
+  Placement placement{decision.catalogue->signature, chosen.choice, {.partials = chosen.partials}};
+  for (LayoutId layout : chosen.operands)
+    placement.layouts.operands.push_back(router[layout]);
+  for (LayoutId layout : chosen.results)
+    placement.layouts.results.push_back(router[layout]);
+  for (const Itinerary &way : decision.ways)
+    placement.routes.push_back(
+        {way.kind, way.stage == noLayout ? std::nullopt : std::optional(router[way.stage])});
+
+  for (const Decision &rival : decision.rivals ? *decision.rivals : std::vector<Decision>()) {
+    const Choice &choice = rival.candidate->choice;
+    if (rival.candidate == &chosen)
+      continue;
+    std::string reason =
+        rival.overflow ? fmt::format("needs {} bytes more than a tile has free", withCommas(rival.overflow))
+        : rival.cycles > decision.cycles
+            ? fmt::format("about {} cycles slower", withCommas(rival.cycles - decision.cycles))
+            : "as quick here, but the operations around it cost more cycles or memory";
+    placement.rejected.push_back({describe(ruleFor(placement.signature, choice), choice), reason, rival.cycles});
+  }
+  return placement;
+}
+
+Plan Search::run(const Policy &newPolicy) {
+  policy = newPolicy;
+  chooseStreams(steps, policy.residentBytes);
+  Pricer pricer(problem, policy, lastUse, router);
+  States states(1);
+  for (const Step &step : steps) {
+    states = step.kind == Node::Kind::Carry
+                 ? carry(step, states, pricer)
+                 : finish(step, advance(step, problem.nodes[step.node].pin, states, pricer), pricer);
+    prune(states);
+  }
+
+  Plan plan{policy, std::vector<NodePlan>(steps.size()), states[0].estimate, tried, router.hits};
+  std::shared_ptr<const Decision> decision = std::move(states[0].last);
+  states.clear();
+  for (; decision; decision = decision->previous) {
+    NodePlan &node = plan.nodes[decision->node];
+    (decision->catalogue->signature.finishes ? node.finisher.emplace() : node.main) = placementOf(*decision);
+  }
+  return plan;
+}
+
+} // namespace tilec::planner

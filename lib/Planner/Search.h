@@ -1,0 +1,51 @@
+#ifndef TILEC_LIB_PLANNER_SEARCH_H
+#define TILEC_LIB_PLANNER_SEARCH_H
+
+#include "Step.h"
+
+namespace tilec::planner {
+
+/// Dynamic programming along the nodes. Each candidate of a step keeps the best plan that leads to
+/// it, and the best few of those go on. What it has priced stays cached from one run to the next.
+class Search {
+public:
+  explicit Search(const Problem &problem);
+
+  Plan run(const Policy &policy);
+
+  /// The even share of a tile that weights take, if each is stored once.
+  int64_t weightBytes() const;
+
+private:
+  using States = std::vector<State>;
+  struct Weight {
+    size_t node, operand;
+    int64_t tileBytes;
+  };
+
+  void findLastUses();
+  Catalogue &catalogueOf(const Signature &signature);
+  Step stepFor(size_t node);
+  void chooseStreams(std::vector<Step> &steps, int64_t residentBytes) const;
+  std::vector<const Candidate *> candidatesFor(const Step &step, const Pin &pin,
+                                               const States &states, const Pricer &pricer);
+  States advance(const Step &step, const Pin &pin, const States &states, Pricer &pricer);
+  States carry(const Step &step, const States &states, Pricer &pricer);
+  States finish(const Step &step, States states, Pricer &pricer);
+  Placement placementOf(const Decision &decision) const;
+
+  const Problem &problem;
+  Policy policy;
+  Router router;
+  std::deque<Catalogue> catalogues;
+  std::map<LayoutId, Candidate> carries;
+  std::vector<size_t> lastUse;
+  std::vector<bool> hasSource;
+  std::vector<Step> steps;
+  std::vector<Weight> weights;
+  int64_t sharedWeightBytes = 0, tried = 0;
+};
+
+} // namespace tilec::planner
+
+#endif // TILEC_LIB_PLANNER_SEARCH_H

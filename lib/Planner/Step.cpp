@@ -1,0 +1,174 @@
+#include "Step.h"
+
+#include "tilec/Planner/LocalProgram.h"
+#include "tilec/Target/Timing.h"
+
+#include <algorithm>
+
+namespace tilec::planner {
+
+namespace {
+
+/// Cycles for each byte over the budget: so many that only a plan with no way out pays them.
+constexpr double overflowPrice = 1e4;
+constexpr int64_t phaseCycles = timing::exchange(0), bytesPerCall = 64;
+
+} // namespace
+
+LayoutId State::layoutOf(size_t value) const {
+  auto found = std::ranges::find(live, value, &std::pair<size_t, LayoutId>::first);
+  return found == live.end() ? noLayout : found->second;
+}
+
+bool Pricer::isTransient(size_t value) const {
+  return value >= problem.values.size() || problem.values[value].kind != Value::Kind::Constant;
+}
+
+bool Pricer::diesAt(const Step &step, size_t value) const {
+  if (value >= problem.values.size())
+    return true;
+  return lastUse[value] <= step.node;
+}
+
+int64_t Pricer::liveBytes(const State &state) const {
+  int64_t bytes = 0;
+  for (auto [value, layout] : state.live)
+    bytes += isTransient(value) ? router.bytes(layout) : 0;
+  return bytes;
+}
+
+double Pricer::lowerBound(const Step &step, const Candidate &candidate) const {
+  int64_t cycles = candidate.cycles;
+  for (size_t i = 0; i < candidate.operands.size(); ++i) {
+    const Layout &layout = router[candidate.operands[i]];
+    if (step.needs[i].from == Need::From::Value && !layout.replicas.empty())
+      cycles += router.bytes(candidate.operands[i]) / 8;
+  }
+  return double(cycles * step.iterations);
+}
+
+Itinerary Pricer::choose(const Step &step, const State &state, const Candidate &candidate,
+                         size_t operand, bool hasPhase, int64_t room) {
+  const Need &need = step.needs[operand];
+  if (step.kind != Node::Kind::Compute)
+    return router.direct(need.view, state.layoutOf(need.value), candidate.results[0]);
+
+  LayoutId to = candidate.operands[operand];
+  options.clear();
+  if (need.from == Need::From::Value) {
+    router.addMoves(need.view, state.layoutOf(need.value), to, options);
+  } else if (need.from == Need::From::Host) {
+    router.addHostDeliveries(to, need.amount, options);
+  } else {
+    bool streamed = need.from == Need::From::Stream;
+    options.push_back(router.spread(to, need.amount, policy.weightsPerChip && !streamed, streamed));
+    if (!streamed && !router[to].serial && !(problem.sharesWeights && isLarge(router[to])))
+      options.push_back(router.pinned(to, need.amount));
+  }
+  return std::ranges::min(options, {}, [&](const Itinerary &way) {
+    int64_t cycles = way.cycles + phaseCycles * (way.earlyPhase + (way.latePhase && !hasPhase));
+    int64_t excess = std::max<int64_t>(0, way.stageBytes + way.landingBytes - room);
+    return double(step.iterations) * (double(cycles) + double(excess) * overflowPrice) +
+           double(way.residentBytes) * policy.residentPrice +
+           double(10 * way.ends + bytesPerCall * way.calls) * policy.tablePrice;
+  });
+}
+
+/// Three moments: the move to the stages, the move from them, and the kernels.
+int64_t Pricer::peakOf(const Step &step, const State &state, const Candidate &candidate,
+                       const std::vector<Itinerary> &ways) const {
+  int64_t live = liveBytes(state) + step.waitingBytes, results = 0;
+  for (LayoutId result : candidate.results)
+    results += router.bytes(result);
+  if (step.kind == Node::Kind::Source)
+    return live + (isTransient(step.results[0]) ? results : 0);
+
+  int64_t stages = 0, landing = 0, operands = 0, kept = 0, reused = 0;
+  for (const Itinerary &way : ways)
+    landing += way.landingBytes;
+  if (step.kind != Node::Kind::Compute)
+    return live + landing + (step.kind == Node::Kind::Assemble ? results : 0);
+
+  int64_t freedEarly = 0, freed = 0;
+  for (size_t i = 0; i < ways.size(); ++i) {
+    const Need &need = step.needs[i];
+    stages += ways[i].stageBytes;
+    operands += ways[i].operandBytes;
+    kept += router[candidate.operands[i]].serial ? ways[i].stageBytes + ways[i].landingBytes : 0;
+    bool dies = need.from == Need::From::Value && diesAt(step, need.value) && isTransient(need.value);
+    if (candidate.operands[i] == candidate.results[0] && (dies || ways[i].operandBytes) &&
+        worksInPlace(step.catalogue->signature.task, i))
+      reused = router.bytes(candidate.results[0]);
+
+    bool first = true, allMoved = true, allStaged = true;
+    for (size_t j = 0; dies && j < ways.size(); ++j)
+      if (step.needs[j].from == Need::From::Value && step.needs[j].value == need.value) {
+        first &= j >= i;
+        allMoved &= ways[j].operandBytes > 0;
+        allStaged &= ways[j].stage != noLayout;
+      }
+    int64_t bytes = dies && first ? router.bytes(state.layoutOf(need.value)) : 0;
+    freed += allMoved ? bytes : 0;
+    freedEarly += allStaged ? bytes : 0;
+  }
+  return std::max({live + stages + landing, live - freedEarly + stages + landing + operands,
+                   live - freed + kept + operands + results - reused + candidate.scratchBytes});
+}
+
+Pricer::Quote Pricer::quote(const Step &step, const State &state, const Candidate &candidate) {
+  int64_t room = policy.transientBytes - liveBytes(state) - step.waitingBytes;
+  for (LayoutId operand : candidate.operands)
+    room -= router[operand].replicas.empty() ? 0 : router.bytes(operand);
+
+  Quote quote{.cycles = candidate.cycles, .calls = candidate.calls};
+  quote.ways.reserve(step.needs.size());
+  bool early = false, late = false;
+  for (size_t i = 0; i < step.needs.size(); ++i) {
+    const Itinerary &way = quote.ways.emplace_back(
+        choose(step, state, candidate, i, late, std::max<int64_t>(room, 0)));
+    early |= way.earlyPhase;
+    late |= way.latePhase;
+    quote.cycles += way.cycles;
+    quote.calls += way.calls;
+    quote.tableEntries += 10 * way.ends;
+    quote.residentBytes += way.residentBytes;
+  }
+  quote.cycles += phaseCycles * (early + late * candidate.choice.chunks);
+  quote.calls += early + late;
+  if (step.kind == Node::Kind::Source && !isTransient(step.results[0]))
+    quote.residentBytes =
+        router.pinned(candidate.results[0], problem.values[step.results[0]].layers).residentBytes;
+
+  quote.peakBytes = peakOf(step, state, candidate, quote.ways);
+  auto overflow = double(std::max<int64_t>(0, quote.peakBytes - policy.transientBytes));
+  quote.score = double(step.iterations) * (double(quote.cycles) + overflow * overflowPrice) +
+                double(quote.residentBytes) * policy.residentPrice +
+                double(quote.tableEntries + bytesPerCall * quote.calls) * policy.tablePrice;
+  return quote;
+}
+
+State Pricer::apply(const Step &step, const State &state, const Candidate &candidate,
+                    Quote quote) const {
+  State next{state.score + quote.score, state.estimate};
+  Estimate &estimate = next.estimate;
+  estimate.cycles += double(quote.cycles * step.iterations);
+  estimate.peakNode = quote.peakBytes > estimate.transientBytes ? step.node : estimate.peakNode;
+  estimate.transientBytes = std::max(estimate.transientBytes, quote.peakBytes);
+  estimate.residentBytes += quote.residentBytes;
+  estimate.tableEntries += quote.tableEntries;
+  estimate.calls += quote.calls;
+
+  for (auto entry : state.live)
+    if (!diesAt(step, entry.first))
+      next.live.push_back(entry);
+  const std::vector<size_t> &results = candidate.partials ? step.partialResults : step.results;
+  for (size_t i = 0; step.kind != Node::Kind::Carry && i < candidate.results.size(); ++i)
+    next.live.emplace_back(results[i], candidate.results[i]);
+
+  next.last = std::make_shared<Decision>(
+      state.last, step.node, step.catalogue, &candidate, std::move(quote.ways), quote.cycles,
+      std::max<int64_t>(0, quote.peakBytes - policy.transientBytes));
+  return next;
+}
+
+} // namespace tilec::planner
