@@ -218,6 +218,8 @@ Values Importer::importBlock(Block &block, ArrayRef<Value> arguments) {
   for (Operation &op : block.without_terminator()) {
     if (opsImported > mostOps)
       break;
+    if (isOpTriviallyDead(&op))
+      continue;
     builder.location = op.getLoc();
     Values results;
     try {

@@ -48,7 +48,7 @@ private:
 
   /// a / (1 + exp(−x)) overflows f16, and the kernels have a quicker way.
   void raiseSigmoids() {
-    for (Id id : llvm::reverse(instructionsOf(e, e.results))) {
+    for (std::vector<Id> code = instructionsOf(e, e.results); Id id : llvm::reverse(code)) {
       auto [numerator, denominator, none] = e[id].args;
       if (e[id].opcode != Div || e[denominator].opcode != Add || e.valueOf(e[denominator].args[1]) != 1)
         continue;
@@ -77,9 +77,9 @@ private:
   /// The instructions that `ids` need, down to inputs and to what is already raised.
   std::vector<Id> codeOf(ArrayRef<Id> ids) const {
     std::set<Id> needed(ids.begin(), ids.end());
-    for (auto id = needed.rbegin(); id != needed.rend(); ++id)
-      for (Id arg : e[*id].args)
-        if (arg >= 0 && !raised.contains(*id))
+    for (auto next = needed.end(); next != needed.begin();)
+      for (Id id = *--next; Id arg : e[id].args)
+        if (arg >= 0 && !raised.contains(id))
           needed.insert(arg);
     return {needed.begin(), needed.end()};
   }
