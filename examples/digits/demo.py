@@ -20,7 +20,7 @@ LEAST_COSINE = 0.999
 def run(*command: str | Path) -> None:
     print(f"\n$ {shlex.join(map(str, command))}", flush=True)
     if status := subprocess.call(command):
-        sys.exit(status)
+        sys.exit(f"error: {Path(command[0]).name} ended with status {status}")
 
 
 def draw(images: np.ndarray, predictions: np.ndarray) -> None:

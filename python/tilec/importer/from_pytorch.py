@@ -23,6 +23,12 @@ from tilec.importer.model import Signature, TorchModel, new_context
 
 # The attribute under which a wrapper holds the user's module. Names leave it out.
 WRAPPED = "tilec_wrapped"
+ACCUMULATIONS = (
+    torch.ops.aten.sum,
+    torch.ops.aten.prod,
+    torch.ops.aten.cumsum,
+    torch.ops.aten.mean,
+)
 TORCH_FOLDER = Path(torch.__file__).parent
 OUR_FOLDER = Path(__file__).parent.parent
 
@@ -115,6 +121,26 @@ def keep_only_tensor_ports(program: ExportedProgram, may_change_inputs: bool) ->
             graph.erase_node(node)
 
 
+def widen_promoted_bytes(graph: torch.fx.Graph) -> None:
+    """Where an op promotes a uint8 operand, torch-mlir may extend its sign."""
+
+    def is_bytes(node: torch.fx.Node) -> bool:
+        return getattr(node.meta.get("val"), "dtype", None) == torch.uint8
+
+    for node in list(graph.nodes):
+        is_pointwise = torch.Tag.pointwise in getattr(node.target, "tags", ())
+        accumulates = getattr(node.target, "overloadpacket", None) in ACCUMULATIONS
+        if is_bytes(node) or not (is_pointwise or accumulates):
+            continue
+        for operand in filter(is_bytes, node.all_input_nodes):
+            with graph.inserting_before(node):
+                cast = torch.ops.aten._to_copy.default
+                wide = graph.call_function(cast, (operand,), {"dtype": torch.int16})
+            wide.meta = node.meta | {"val": operand.meta["val"].to(torch.int16)}
+            wide.meta.pop("tensor_meta", None)
+            node.replace_input_with(operand, wide)
+
+
 def from_exported(
     program: ExportedProgram,
     inputs: Sequence[str],
@@ -126,6 +152,7 @@ def from_exported(
         program = program.run_decompositions(get_decomposition_table())
     keep_only_tensor_ports(program, may_change_inputs)
     refuse_what_cannot_be_static(program)
+    widen_promoted_bytes(program.graph)
     for node in program.graph.nodes:
         if "device" in node.kwargs:
             node.update_kwarg("device", torch.device("cpu"))

@@ -20,11 +20,12 @@ TO_LINALG = "torch-backend-to-linalg-on-tensors-backend-pipeline"
 
 
 def operations(parent: Any) -> Iterator[Any]:
+    """Innermost first, so that the caller may erase the op that it is given."""
     for region in parent.regions:
         for block in region.blocks:
             for op in list(block.operations):
-                yield op.operation
                 yield from operations(op)
+                yield op.operation
 
 
 def describe(location: ir.Location) -> str:
@@ -67,6 +68,18 @@ def mend_tanh_gelu(module: ir.Module) -> None:
             product.operands[1] = constant.result
 
 
+def mend_casts_to_bytes(module: ir.Module) -> None:
+    """torch-mlir casts a float to uint8 as if to int8, which leaves 128 to 255 undefined."""
+    byte, word = ir.IntegerType.get_signless(8), ir.IntegerType.get_signless(32)
+    for op in operations(module.operation):
+        if op.name == "arith.fptosi" and op.result.type == byte:
+            with ir.InsertionPoint(op), op.location:
+                wide = ir.Operation.create("arith.fptosi", [word], [op.operands[0]])
+                narrow = ir.Operation.create("arith.trunci", [byte], [wide.result])
+            op.result.replace_all_uses_with(narrow.result)
+            op.erase()
+
+
 def externalise_weights(function: Any, signature: Signature) -> list[str]:
     """Turns each weight argument into a global. Returns the keys of those that are used."""
     entry = function.entry_block
@@ -104,6 +117,7 @@ def lower(text: str, signature: Signature) -> dict[str, Any]:
         run_pipeline(module, FROM_ONNX if is_onnx else FROM_PYTORCH)
         run_pipeline(module, TO_LINALG)
         mend_tanh_gelu(module)
+        mend_casts_to_bytes(module)
 
         function = entry_function(module)
         used = externalise_weights(function, signature)

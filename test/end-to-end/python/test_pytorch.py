@@ -97,6 +97,15 @@ def test_arguments_and_results_keep_their_nesting():
         program((a, a), 4)
 
 
+def test_bytes_stay_unsigned():
+    class Pixels(nn.Module):
+        def forward(self, u):
+            return u > 250, u == 200, u / 255, u * 0.5, u + u.long(), u.sum(), (u * 1.0).byte()
+
+    model, u = Pixels().eval(), torch.tensor([3, 200, 255], dtype=torch.uint8)
+    assert_close(tilec.compile(model, u, tiles=4)(u), model(u))
+
+
 def test_state_is_refused():
     class Counter(nn.Module):
         def __init__(self):
