@@ -1,14 +1,11 @@
 """tile-sim and tile-inspect on the sample package: three layers on two chips."""
 
 import json
-import os
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
 
-from programs import BIN, ROOT, run
+from programs import ROOT, mpirun, run
 
 PACKAGE = ROOT / "test" / "samples" / "version-1.pkg"
 CYCLES = 91_236
@@ -33,17 +30,6 @@ def arrays(tmp_path, monkeypatch):
     np.save("short.npy", X[:7])
     np.savez("named.npz", extra=X[0], x=X)
     np.savez("misnamed.npz", a=X, b=X)
-
-
-def mpirun(ranks, *arguments):
-    launcher = shutil.which("mpirun.mpich") or pytest.skip("MPICH is not installed")
-    local = ["-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo", "-n", str(ranks)]
-    command = [launcher, *local, BIN / "tile-sim", PACKAGE, *arguments]
-    environment = os.environ | {"UCX_TLS": "sm,self"}
-    done = subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
-    if "built without MPI" in done.stderr:
-        pytest.skip("tile-sim was built without MPI")
-    return done
 
 
 @pytest.mark.parametrize("argument", ["x.npy", "x=x.npy", "0=x.npy", "a=b.npy", "named.npz"])
@@ -89,12 +75,12 @@ def test_mistakes(arguments, exit_code, words):
 
 @pytest.mark.parametrize("ranks", [2, 3])
 def test_mpi_gives_the_same_bits_and_cycles(ranks):
-    done = mpirun(ranks, "--input", "x.npy", "--check", "--output-dir", ".")
+    done = mpirun(ranks, PACKAGE, "--input", "x.npy", "--check", "--output-dir", ".")
     assert done.returncode == 0, done.stderr
     assert done.stdout.count(f"{CYCLES:,} modelled cycles") == 1
     np.testing.assert_array_equal(np.load("output_0.npy"), layers(X))
 
 
 def test_mpi_reports_a_failure_once():
-    done = mpirun(2, "--input", "x.npy", "--expect", "missing.npy")
+    done = mpirun(2, PACKAGE, "--input", "x.npy", "--expect", "missing.npy")
     assert (done.returncode, done.stderr.count("error:")) == (1, 1)

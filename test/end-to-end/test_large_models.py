@@ -1,0 +1,155 @@
+"""Several chips, streamed weights, dynamic sizes, and models that do not fit."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from compiling import check, error_of, read_json, schedule, simulate, tilec
+from models import Model, decoder, mlp
+from programs import mpirun, run
+
+pytestmark = pytest.mark.usefixtures("scratch_folder")
+
+
+def heavy(**sizes):
+    """2.8 MB of weights in f32: more than four tiles hold."""
+    return decoder(width=128, words=1000, **sizes)
+
+
+def weights_on_chips(chips, tiles):
+    sizes = [0] * chips
+    for step in schedule():
+        for tile, _, size in step["runs"] if step["step"] == "resident" else []:
+            sizes[tile // tiles] += size
+    return sizes
+
+
+@pytest.mark.parametrize(("chips", "tiles"), [(2, 4), (3, 3)])
+def test_chips_share_weights_that_one_cannot_hold(chips, tiles):
+    check(heavy(), f"--chips {chips} --tiles {tiles} --no-stream")
+    sizes = weights_on_chips(chips, tiles)
+    assert min(sizes) > sum(sizes) / chips / 2
+
+
+@pytest.mark.parametrize("chips", [2, 3])
+def test_chips_share_a_large_batch(chips):
+    model = mlp(rows=1536)
+    one, several = (check(model, f"--chips {n} --tiles 8")["cycles"] for n in (1, chips))
+    assert several < 1.5 * one / chips
+
+
+def test_two_mpi_ranks_give_the_bits_and_cycles_of_one_process():
+    model = heavy()
+    cycles = check(model, "--chips 3 --tiles 1")["cycles"]
+    files = ["--input", "input_0.npy", "--output-dir", "ranks", "--stats", "ranks.json"]
+    done = mpirun(2, "model.pkg", *files, "--check")
+    assert done.returncode == 0, done.stderr
+    np.testing.assert_array_equal(np.load("ranks/output_0.npy"), simulate(model)[0])
+    assert read_json("ranks.json")["cycles"] == cycles
+
+
+@pytest.mark.parametrize(
+    ("flags", "tolerance"),
+    [
+        ("--tiles 1", 1e-5),
+        ("--tiles 4", 1e-5),
+        ("--tiles 2 --precision f16", 4e-3),
+        ("--tiles 1 --precision f8 --calibrate .", 0.12),
+    ],
+)
+def test_weights_that_do_not_fit_are_streamed(flags, tolerance):
+    stats = check(heavy(), flags, tolerance)
+    assert stats["streamed_bytes"] > 0
+
+
+def test_the_streaming_warning_gives_the_cost_and_flags_that_avoid_it():
+    heavy().save(Path())
+    warning = tilec("--tiles 4").stderr
+    stats = read_json("stats.json")
+    assert warning.startswith("warning: ")
+    assert f"{stats['cycles_by_kind']['stream'] / stats['cycles']:.0%} of the cycles" in warning
+    remedies = re.findall(r"--\w+ \w+", warning)
+    assert remedies
+    for remedy in remedies:
+        assert tilec(f"--tiles 4 --no-weights {remedy}").stderr == ""
+        assert read_json("stats.json")["streamed_bytes"] == 0
+
+
+def test_a_single_weight_larger_than_the_machine_streams_in_chunks():
+    model = Model()
+    model.returning(model.linear("dense", model.input("x", (5, 1000)), 700))
+    assert check(model, "--tiles 2")["streamed_bytes"] > 1_500_000
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["--tiles 12", "--tiles 5 --chips 2", "--tiles 3"],
+    ids=["resident", "chips", "streamed"],
+)
+def test_dynamic_sizes_share_their_weights(flags):
+    heavy(dynamic=True).save(Path())
+    tilec(f"{flags} --dynamic 48")
+    single = Path("model.pkg").stat().st_size
+    tilec(f"{flags} --dynamic 24,48,1,7")
+    assert Path("model.pkg").stat().st_size < 1.3 * single
+    for length in (1, 7, 24, 48):
+        assert error_of(heavy(length=length)) < 1e-5
+    assert read_json("run.json")["cycles"] == read_json("stats.json")["cycles"]
+
+
+def test_another_length_is_refused_or_padded():
+    decoder(dynamic=True).save(Path())
+    tilec("--tiles 8 --dynamic 8,40")
+    arguments = ["model.pkg", "--input", "input_0.npy"]
+    assert re.search(r"24.*8\D+40", run("tile-sim", *arguments, exit_code=1).stderr, re.S)
+    assert "mask" in run("tile-sim", *arguments, "--pad").stderr
+    assert error_of(decoder(), "--pad") < 1e-5
+    decoder(length=41).save(Path())
+    assert "41" in run("tile-sim", *arguments, "--pad", exit_code=1).stderr
+
+
+def test_f8_scales_serve_each_dynamic_size():
+    decoder(dynamic=True).save(Path())
+    tilec("--tiles 8 --dynamic 24,40 --precision f8 --calibrate .")
+    assert max(error_of(decoder(length=length)) for length in (24, 40)) < 0.12
+
+
+@pytest.mark.parametrize("name", ["ids", "0"])
+def test_shape_gives_what_a_static_export_would(name):
+    static = check(decoder(), "--tiles 8")
+    assert (
+        check(decoder(dynamic=True), f"--tiles 8 --shape {name}=24")["cycles"] == static["cycles"]
+    )
+
+
+def test_a_shape_may_follow_the_dynamic_size():
+    mlp(dynamic=True).save(Path())
+    tilec("--tiles 8 --dynamic 8,16 --shape x=?+1x64")
+    assert max(error_of(mlp(rows=rows)) for rows in (9, 17)) < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("model", "flags"),
+    [
+        (heavy, "--tiles 4 --no-stream"),
+        (heavy, "--tiles 2 --no-stream"),
+        (heavy, "--tiles 2 --no-stream --precision f16"),
+        (lambda: mlp(rows=3000), "--tiles 4"),
+        (lambda: mlp(rows=30_000), "--tiles 2"),
+    ],
+    ids=["weights", "weights by far", "weights in f16", "values", "values by far"],
+)
+def test_each_remedy_for_a_model_that_does_not_fit_compiles(model, flags):
+    model().save(Path())
+    error = tilec(f"{flags} --report report.html", exit_code=3).stderr
+    stats = read_json("stats.json")
+    assert not stats["fits"]
+    assert f"{stats['shortfall_bytes']:,}" in error
+    assert "does not fit" in Path("report.html").read_text()
+    assert not Path("model.pkg").exists()
+    for remedy in re.search(r"these would fit: (.*)", error)[1].split(", "):
+        flag = re.search(r"--\S+", remedy)[0]
+        others = re.sub(rf"{flag}( \w+)?", "", flags)
+        tilec(f"{others} {remedy if remedy.startswith(flag) else ''} --no-weights")
