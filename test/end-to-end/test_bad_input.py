@@ -94,6 +94,7 @@ def test_all_that_cannot_be_compiled_is_listed_at_once():
         ("--precision f4", 2, "--precision"),
         ("--precision f8", 2, "--calibrate"),
         ("--no-weights --verify .", 2, "--verify"),
+        ("--emit graph --report report.html", 2, "--report"),
         ("--dynamic 8", 2, "no input has a ?"),
         ("--shape y=24x64", 2, "one of: x"),
         ("--shape x=24", 2, "has the shape 24x64"),
@@ -106,6 +107,14 @@ def test_bad_flags_leave_the_previous_package(flags, exit_code, words):
     Path("model.pkg").write_text("previous")
     assert_one_error(tilec(flags, exit_code=exit_code), words)
     assert Path("model.pkg").read_text() == "previous"
+
+
+def test_samples_that_cannot_be_verified_leave_the_previous_package():
+    mlp(layers=1).save(Path())
+    previous = package("--tiles 2")
+    np.save("input_0.npy", np.ones((3, 64), np.float32))
+    assert_one_error(tilec("--tiles 4 --verify .", exit_code=1), "3x64xf32 for the input 'x'")
+    assert Path("model.pkg").read_bytes() == previous
 
 
 def test_missing_files_and_folders():

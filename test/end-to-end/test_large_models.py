@@ -18,6 +18,13 @@ def heavy(**sizes):
     return decoder(width=128, words=1000, **sizes)
 
 
+def following(remedy, flags):
+    """The flags, changed as in "--tiles 8" or "leaving out --no-stream"."""
+    flag = re.search(r"--\S+", remedy)[0]
+    others = re.sub(rf"{flag}( \w+)?", "", flags)
+    return f"{others} {remedy}" if remedy.startswith(flag) else others
+
+
 def weights_on_chips(chips, tiles):
     sizes = [0] * chips
     for step in schedule():
@@ -73,7 +80,7 @@ def test_the_streaming_warning_gives_the_cost_and_flags_that_avoid_it():
     remedies = re.findall(r"--\w+ \w+", warning)
     assert remedies
     for remedy in remedies:
-        assert tilec(f"--tiles 4 --no-weights {remedy}").stderr == ""
+        assert tilec(following(remedy, "--tiles 4 --no-weights")).stderr == ""
         assert read_json("stats.json")["streamed_bytes"] == 0
 
 
@@ -150,6 +157,4 @@ def test_each_remedy_for_a_model_that_does_not_fit_compiles(model, flags):
     assert "does not fit" in Path("report.html").read_text()
     assert not Path("model.pkg").exists()
     for remedy in re.search(r"these would fit: (.*)", error)[1].split(", "):
-        flag = re.search(r"--\S+", remedy)[0]
-        others = re.sub(rf"{flag}( \w+)?", "", flags)
-        tilec(f"{others} {remedy if remedy.startswith(flag) else ''} --no-weights")
+        tilec(following(remedy, f"{flags} --no-weights"))

@@ -1,12 +1,14 @@
 """Plans that a user has written or edited."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
-from compiling import calls_of, check, read_json, repeat_counts, schedule, tilec, write_plan
-from models import mlp
+from compiling import calls_of, check, package, read_json, repeat_counts, tilec, write_plan
+from models import decoder, mlp
+from programs import ROOT
 
 pytestmark = pytest.mark.usefixtures("scratch_folder")
 
@@ -53,6 +55,11 @@ def test_blocks_set_the_size_of_the_calls():
     ]
 
 
+def test_an_elementwise_operation_can_be_pinned():
+    grid = {"d0": 3, "d1": 2}
+    assert choices(mlp(), {"*/tanh": {"grid": grid}})["layers.*.up/tanh"]["grid"] == grid
+
+
 def test_the_last_matching_entry_counts():
     saved = choices(mlp(), {"*.up": {"chunks": 4}, "layers.?.up": {"chunks": 2}})
     assert saved["layers.*.up"]["chunks"] == 2
@@ -63,9 +70,22 @@ def test_pinning_some_layers_parts_them_from_the_repeat():
     choices(model, {"layers.{0..2}.up": {"precision": "f16"}}, tolerance=2e-3)
     assert {call["shape"]["mode"] for call in calls_of("gemm")} == {"f16", "f32"}
     assert len(repeat_counts()) >= 2
-    first = schedule()
-    tilec("--tiles 8 --plan saved.json")
-    assert schedule() == first
+    first = Path("model.pkg").read_bytes()
+    assert package("--tiles 8 --plan saved.json") == first
+
+
+def test_the_example_in_the_manual():
+    manual = (ROOT / "docs" / "plans.md").read_text(encoding="utf-8")
+    Path("plan.json").write_text(re.search(r"```json(.*?)```", manual, re.S)[1])
+    check(decoder(), "--tiles 8 --precision f16 --plan plan.json", tolerance=4e-3)
+    assert {call["shape"]["mode"] for call in calls_of("gemm")} == {"f16", "f32"}
+
+
+def test_a_plan_that_cannot_fit_is_blamed():
+    mlp(rows=3000).save(Path())
+    plan = write_plan({"*.up": {"grid": {"rows": 1, "cols": 1, "inner": 1}}})
+    assert "leaving out --plan" in tilec(f"--tiles 8 {plan}", exit_code=3).stderr
+    tilec("--tiles 8")
 
 
 @pytest.mark.parametrize(
@@ -81,6 +101,8 @@ def test_pinning_some_layers_parts_them_from_the_repeat():
         ("layers.*.up", {"tile_order": ["heads"]}, "no axis 'heads'"),
         ("layers.*.up", {"precision": "f4"}, '"f4"'),
         ("layers.*.up", {"gird": {}}, "unknown key 'gird'"),
+        ("layers.*.up", {"chunks": 100}, "chunks"),
+        ("layers.*.up/tanh", {"chunks": 2}, "cannot run in chunks"),
     ],
 )
 def test_a_stale_or_impossible_entry_is_named(name, entry, words):

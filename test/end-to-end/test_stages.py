@@ -65,12 +65,20 @@ def test_one_level_at_a_time():
 def test_what_is_decided_cannot_be_changed_on_resuming(flags, words):
     decoder(layers=1).save(Path())
     tilec("--tiles 4 --emit mid", output="mid.mlir")
-    assert words in tilec(flags, "mid.mlir", exit_code=2).stderr
+    assert words in run("tilec", "mid.mlir", "-o", "next", *flags.split(), exit_code=2).stderr
 
 
 def test_threads_do_not_change_the_package(way):
     _, flags = way
     assert package(f"{flags} --threads 1") == package(f"{flags} --threads 2")
+
+
+def test_a_saved_plan_reproduces_the_package(way):
+    _, flags = way
+    assert package(f"{flags} --save-plan a.json") == package(
+        f"{flags} --plan a.json --save-plan b.json"
+    )
+    assert read_json("a.json") == read_json("b.json")
 
 
 def test_weights_do_not_change_the_plan(way):
