@@ -17,11 +17,14 @@
 using namespace mlir;
 
 void tilec::registerDialects(DialectRegistry &registry) {
-  registry.insert<affine::AffineDialect, arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect,
-                  index::IndexDialect, linalg::LinalgDialect, math::MathDialect, ml_program::MLProgramDialect,
-                  scf::SCFDialect, tensor::TensorDialect, tosa::TosaDialect, tm_tensor::TMTensorDialect>();
+  registry.insert<affine::AffineDialect, arith::ArithDialect, cf::ControlFlowDialect,
+                  func::FuncDialect, index::IndexDialect, linalg::LinalgDialect, math::MathDialect,
+                  ml_program::MLProgramDialect, scf::SCFDialect, tensor::TensorDialect,
+                  tosa::TosaDialect, tm_tensor::TMTensorDialect>();
   // These are parsed only so that each of their ops can be refused by name.
-  registry.insert<bufferization::BufferizationDialect, complex::ComplexDialect, memref::MemRefDialect>();
-  registry.insert<graph::GraphDialect, mid::MidDialect, tile::TileDialect, exchange::ExchangeDialect>();
+  registry.insert<bufferization::BufferizationDialect, complex::ComplexDialect,
+                  memref::MemRefDialect>();
+  registry
+      .insert<graph::GraphDialect, mid::MidDialect, tile::TileDialect, exchange::ExchangeDialect>();
   tensor::registerInferTypeOpInterfaceExternalModels(registry);
 }

@@ -43,41 +43,76 @@ public:
     if (functions.empty())
       fail("the file has no program");
     for (func::FuncOp function : functions)
-      graphs.emplace_back(describeProblem(function, streams)).problem.sharesWeights = functions.size() > 1;
+      graphs.emplace_back(describeProblem(function, streams)).problem.sharesWeights =
+          functions.size() > 1;
     planner.emplace(graphs[0].problem);
   }
 
   bool needsStreaming() const { return planner->needsStreaming(); }
 
-  /// With `lastResort`, even a plan that is sure to overflow is lowered, so that it can be explained.
+  /// With `lastResort`, even a plan that is sure to overflow is lowered, so that it can be
+  /// explained.
   Lowered run(std::optional<planner::Policy> saved, bool lastResort) {
     const Target &target = graphs[0].problem.target;
     int64_t capacity = target.memoryLimit - target.memoryBase, reserve = 0, tableReserve = 0;
-    std::optional<Lowered> best;
-    for (int attempt = 0; attempt < mostAttempts; ++attempt) {
-      Plan plan;
-      job.stage("plan", [&] { plan = saved ? planner->solve(*saved) : planner->fit(streams, reserve, tableReserve); });
+    std::optional<Plan> best;
+    int64_t leastShortfall = INT64_MAX;
+    auto realise = [&](const Plan &plan) {
       int64_t estimate = planner->bytesOf(plan);
-      bool isHopeless = estimate > capacity + capacity / 8;
-      Lowered lowered = isHopeless && (!lastResort || estimate > 8 * capacity) ? unlowered(plan) : lower(plan);
-      MemoryUse memory = lowered.memory;
-      if (!best || memory.shortfall < best->memory.shortfall)
-        best = std::move(lowered);
-      if (memory.fits || (!saved && (isHopeless || estimate > capacity - reserve)))
+      return estimate > (lastResort ? 8 * capacity : capacity + capacity / 8) ? unlowered(plan)
+                                                                              : lower(plan);
+    };
+    for (int attempt = 1;; ++attempt) {
+      Plan plan;
+      job.stage("plan", [&] {
+        plan = withRunnersUp(saved ? planner->solve(*saved)
+                                   : planner->fit(streams, reserve, tableReserve));
+      });
+      Lowered lowered = realise(plan);
+      const MemoryUse &memory = lowered.memory;
+      int64_t estimate = planner->bytesOf(plan);
+      bool isLast = attempt == mostAttempts || (!saved && estimate > capacity - reserve);
+      if (memory.fits || (isLast && (!lastResort || memory.shortfall <= leastShortfall)))
+        return lowered;
+      if (isLast)
         break;
-      if (std::exchange(saved, std::nullopt))
-        continue;
+
       if (!job.isTrial)
-        logInfo(fmt::format("the plan is {} bytes short; planning again", withCommas(memory.shortfall)));
+        logInfo(fmt::format("the plan is {} bytes short; planning again",
+                            withCommas(memory.shortfall)));
       if (memory.regionOverflow)
-        tableReserve = std::max(tableReserve, target.region1Base - target.memoryBase - planner->reservedBytesOf(plan)) + memory.regionOverflow;
-      else
-        reserve = capacity - estimate + memory.shortfall + (int64_t{2048} << (2 * attempt));
+        tableReserve =
+            memory.regionOverflow + std::max(tableReserve, target.region1Base - target.memoryBase -
+                                                               planner->reservedBytesOf(plan));
+      else if (!saved)
+        reserve = capacity - estimate + memory.shortfall + (int64_t{512} << (2 * attempt));
+      saved.reset();
+      if (memory.shortfall < leastShortfall) {
+        leastShortfall = memory.shortfall;
+        best = std::move(plan);
+      }
     }
-    return std::move(*best);
+    return realise(*best);
   }
 
 private:
+  /// A package holds each operation's runners-up, and a pin leaves none. So that a saved plan gives
+  /// the same bytes, they are those of the free search if it makes the same choices, or else none.
+  Plan withRunnersUp(Plan pinned) const {
+    planner::Problem unpinned = graphs[0].problem;
+    bool hasPins = false;
+    for (Node &node : unpinned.nodes)
+      for (Pin *pin : {&node.pin, &node.finishPin})
+        hasPins |= std::exchange(*pin, {}) != Pin{};
+    if (!hasPins)
+      return pinned;
+    Plan found = planner::Planner(unpinned).solve(pinned.policy);
+    if (planFileOf(graphs[0], found) == planFileOf(graphs[0], pinned))
+      return found;
+    for (planner::NodePlan &node : pinned.nodes)
+      node.main.rejected.clear();
+    return pinned;
+  }
   Lowered lower(const Plan &plan) {
     Module mid = withoutPrograms(module);
     job.stage("mid", [&] {
@@ -89,8 +124,9 @@ private:
       }
     });
     if (!job.isTrial)
-      logInfo(fmt::format("{} operations; {} candidates tried, {} cache hits", withCommas(std::ssize(plan.nodes)),
-                          withCommas(plan.candidatesTried), withCommas(plan.cacheHits)));
+      logInfo(fmt::format("{} operations; {} candidates tried, {} cache hits",
+                          withCommas(std::ssize(plan.nodes)), withCommas(plan.candidatesTried),
+                          withCommas(plan.cacheHits)));
     Lowered lowered = lowerToAddresses(job, std::move(mid));
     lowered.plan = planFileOf(graphs[0], plan);
     return lowered;
@@ -110,7 +146,8 @@ private:
               .residentBytes = estimate.residentBytes,
               .arenaBytes = estimate.transientBytes,
               .totalResidentBytes = estimate.residentBytes * target.totalTiles()};
-    memory.peakTileBytes = planner->reservedBytesOf(plan) + estimate.residentBytes + estimate.transientBytes;
+    memory.peakTileBytes =
+        planner->reservedBytesOf(plan) + estimate.residentBytes + estimate.transientBytes;
     memory.shortfall = memory.peakTileBytes - memory.capacity;
 
     const Node &node = problem.nodes[estimate.peakNode];
@@ -118,8 +155,9 @@ private:
     lowered.crowdedOperation = {.name = graph::nameOf(op).str(), .location = placeOf(op->getLoc())};
     auto note = [&](size_t value, StringRef role) {
       const auto &[type, shape] = problem.values[value].type;
-      lowered.crowd.push_back({.name = fmt::format("its {} {}", role.str(), typeText(shape, type)),
-                               .bytes = ceilDiv(product(shape) * sizeOf(type), target.totalTiles())});
+      lowered.crowd.push_back(
+          {.name = fmt::format("its {} {}", role.str(), typeText(shape, type)),
+           .bytes = ceilDiv(product(shape) * sizeOf(type), target.totalTiles())});
     };
     for (const planner::Use &use : node.operands)
       note(use.value, "operand");
@@ -143,12 +181,15 @@ Lowered planToFit(Job &job, ModuleOp graph) {
   bool mayStream = job.options.mayStream && !graph.getOps<graph::ExpressionOp>().empty();
   bool savedStreams = saved && saved->residentBytes >= 0;
   std::optional<Lowered> resident;
-  if (Fitter fitter(job, graph, /*streams=*/false); !mayStream || (!savedStreams && !fitter.needsStreaming()))
-    resident = fitter.run(savedStreams ? std::nullopt : saved, /*lastResort=*/!mayStream && !job.isTrial);
+  if (Fitter fitter(job, graph, /*streams=*/false);
+      !mayStream || (!savedStreams && !fitter.needsStreaming()))
+    resident =
+        fitter.run(savedStreams ? std::nullopt : saved, /*lastResort=*/!mayStream && !job.isTrial);
   if (resident && (resident->memory.fits || !mayStream))
     return std::move(*resident);
   resident.reset();
-  return Fitter(job, graph, /*streams=*/true).run(savedStreams ? saved : std::nullopt, /*lastResort=*/!job.isTrial);
+  return Fitter(job, graph, /*streams=*/true)
+      .run(savedStreams ? saved : std::nullopt, /*lastResort=*/!job.isTrial);
 }
 
 } // namespace tilec

@@ -14,12 +14,14 @@ bool isFrameworkFile(const std::string &path) {
   std::string extension = sys::path::extension(path).lower();
   if (extension == ".onnx" || extension == ".pt2")
     return true;
-  return sys::fs::is_regular_file(path) && MappedFile(path).text().find("!torch.vtensor") != std::string_view::npos;
+  return sys::fs::is_regular_file(path) &&
+         MappedFile(path).text().find("!torch.vtensor") != std::string_view::npos;
 }
 
 std::string findImporter() {
   std::string self = sys::fs::getMainExecutable(nullptr, nullptr);
-  ErrorOr<std::string> beside = sys::findProgramByName("tilec-import", {sys::path::parent_path(self)});
+  ErrorOr<std::string> beside =
+      sys::findProgramByName("tilec-import", {sys::path::parent_path(self)});
   ErrorOr<std::string> found = beside ? beside : sys::findProgramByName("tilec-import");
   return found ? *found : "";
 }
@@ -33,8 +35,10 @@ ImportedModel::ImportedModel(CompileOptions &options) {
     fail("cannot open '{}': there is no such file", options.model);
   std::string importer = findImporter();
   if (importer.empty())
-    fail("'{}' must be imported first, and tilec-import is not installed\n  note: in tilec's source folder, run: "
-         "pip install \".[torch,onnx]\"", options.model);
+    fail("'{}' must be imported first, and tilec-import is not installed\n  note: in tilec's "
+         "source folder, run: "
+         "pip install \".[torch,onnx]\"",
+         options.model);
   SmallString<128> made;
   if (std::error_code error = sys::fs::createUniqueDirectory("tilec", made))
     fail("cannot make a folder for the imported model: {}", error.message());

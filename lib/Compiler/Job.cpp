@@ -13,7 +13,8 @@ std::span<const std::string_view> enumNames(Level) {
   return names;
 }
 
-Job::Job(CompileOptions given) : options(std::move(given)), context(MLIRContext::Threading::DISABLED) {
+Job::Job(CompileOptions given)
+    : options(std::move(given)), context(MLIRContext::Threading::DISABLED) {
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);

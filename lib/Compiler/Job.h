@@ -33,6 +33,7 @@ struct Job {
   PlanFile plan;
   /// For `--verify`: the largest program as written, and at its precision.
   Module asWritten, asCompiled;
+  Samples samplesToVerify;
 
   Stopwatch clock;
   std::vector<std::pair<std::string, double>> seconds;
@@ -95,7 +96,6 @@ Error explainOverflow(const Job &job, const Lowered &lowered);
 // Summary.cpp
 void writeReports(const Job &job, const Lowered &lowered, const Error *failure);
 void printSummary(const Job &job, const Lowered &lowered);
-
 
 // Verification.cpp
 /// Prints how far each operation and result is from the model as written.

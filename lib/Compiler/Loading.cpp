@@ -29,8 +29,8 @@ void checkNesting(StringRef text, const std::string &name) {
     depth -= depth > 0 && (c == ')' || c == ']' || c == '}' || (c == '>' && text[at - 1] != '-'));
     line += at < text.size() && text[at] == '\n';
     if (depth > limits::nesting)
-      throw Error(fmt::format("brackets nest more than {} deep, the limit", limits::nesting), ExitCode::BadInput,
-                  fmt::format("{}:{}", name, line));
+      throw Error(fmt::format("brackets nest more than {} deep, the limit", limits::nesting),
+                  ExitCode::BadInput, fmt::format("{}:{}", name, line));
   }
 }
 
@@ -38,7 +38,8 @@ std::vector<Tensor> loadSample(const fs::path &folder, const std::vector<Port> &
   std::vector<Tensor> sample;
   for (const Port &port : ports) {
     fs::path file = folder / fmt::format("input_{}.npy", sample.size());
-    sample.push_back(coerce(readNpy(file), port.type, fmt::format("'{}', for the input '{}',", file.string(), port.name)));
+    sample.push_back(coerce(readNpy(file), port.type,
+                            fmt::format("'{}', for the input '{}',", file.string(), port.name)));
   }
   return sample;
 }
@@ -49,7 +50,11 @@ Module parseModel(Job &job) {
   const std::string &path = job.options.model;
   std::string text = readTextFile(path);
   if (StringRef(text).starts_with("ML\xefR"))
-    throw Error("this is MLIR bytecode, which differs between versions of MLIR\n  note: save the module as text",
+    throw Error("this is MLIR bytecode, which differs between versions of MLIR\n  note: save the "
+                "module as text",
+                ExitCode::BadInput, job.source);
+  if (StringRef(text).take_front(4096).contains('\0'))
+    throw Error("this is a binary file, and a model is MLIR text, .onnx or .pt2",
                 ExitCode::BadInput, job.source);
   checkNesting(text, job.source);
 
@@ -57,12 +62,18 @@ Module parseModel(Job &job) {
   ScopedDiagnosticHandler handler(&job.context, [&](Diagnostic &diagnostic) {
     std::string place = placeOf(diagnostic.getLocation());
     if (!first && diagnostic.getSeverity() == DiagnosticSeverity::Error)
-      first.emplace(printable(diagnostic.str().substr(0, 400)), ExitCode::BadInput, place.empty() ? job.source : place);
+      first.emplace(printable(diagnostic.str().substr(0, 400)), ExitCode::BadInput,
+                    place.empty() ? job.source : place);
     return success();
   });
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text, job.source), {});
   Module module = parseSourceFile<ModuleOp>(sources, &job.context);
+  if (!module && first && StringRef(first->what()).starts_with("Dialect `"))
+    throw Error(fmt::format("{}\n  note: tilec reads linalg on tensors, TOSA and tm_tensor; "
+                            "convert the model to linalg first",
+                            first->what()),
+                ExitCode::BadInput, first->place);
   if (!module)
     throw first.value_or(Error("this is not MLIR", ExitCode::BadInput, job.source));
   return module;
@@ -71,7 +82,8 @@ Module parseModel(Job &job) {
 Level levelOf(ModuleOp module) {
   Level level = Level::Linalg;
   module.walk([&](Operation *op) {
-    level = std::max(level, parseEnum<Level>(op->getName().getDialectNamespace()).value_or(Level::Linalg));
+    level = std::max(level,
+                     parseEnum<Level>(op->getName().getDialectNamespace()).value_or(Level::Linalg));
   });
   return level;
 }
@@ -82,11 +94,15 @@ void openWeights(Job &job, ModuleOp module) {
     return;
   module.walk([&](graph::WeightOp weight) {
     try {
-      fs::path path = options.weights.empty() ? fs::path(options.model).replace_filename("weights.safetensors") : fs::path(options.weights);
+      fs::path path = options.weights.empty()
+                          ? fs::path(options.model).replace_filename("weights.safetensors")
+                          : fs::path(options.weights);
       std::error_code unused;
       if (!job.weights && !fs::exists(path, unused))
-        fail("the weight '{}' is kept outside the model, and there is no '{}'\n  note: give --weights PATH, or plan "
-             "without data with --no-weights", printable(weight.getKey()), path.string());
+        fail("the weight '{}' is kept outside the model, and there is no '{}'\n  note: give "
+             "--weights PATH, or plan "
+             "without data with --no-weights",
+             printable(weight.getKey()), path.string());
       if (!job.weights)
         job.weights.emplace(path);
       job.weights->check(weight.getKey(), elementOf(weight), shapeOf(weight));
@@ -115,15 +131,18 @@ Samples loadSamples(const std::string &folder, ModuleOp module) {
   if (ports.empty() || fs::exists(fs::path(folder) / "input_0.npy", unused))
     folders = {folder};
   if (folders.empty())
-    fail("there are no samples in '{0}': expected '{0}/input_0.npy', or '{0}/0/input_0.npy' and so on", folder);
+    fail("there are no samples in '{0}': expected '{0}/input_0.npy', or '{0}/0/input_0.npy' and so "
+         "on",
+         folder);
 
   Samples samples;
   for (const fs::path &path : folders) {
     const std::vector<Tensor> &sample = samples.emplace_back(loadSample(path, ports));
     for (auto [tensor, port] : llvm::zip(sample, ports))
       if (tensor.shape != port.shape && !programFor(sample, module))
-        fail("the sample in '{}' has {} for the input '{}', which is {}", path.string(),
-             typeText(tensor.shape, tensor.type), port.name, typeText(port.shape, port.type));
+        fail("the sample in '{}' has {} for the input '{}', which is {}{}", path.string(),
+             typeText(tensor.shape, tensor.type), port.name, typeText(port.shape, port.type),
+             port.dynamicAxes.empty() ? "" : ", or that at another size of --dynamic");
   }
   return samples;
 }

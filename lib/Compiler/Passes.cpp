@@ -32,7 +32,9 @@ template <void (*Run)(func::FuncOp)> void eachProgram(ModuleOp module, const Set
   llvm::for_each(programsOf(module), Run);
 }
 
-template <void (*Run)(ModuleOp)> void wholeModule(ModuleOp module, const Settings &) { Run(module); }
+template <void (*Run)(ModuleOp)> void wholeModule(ModuleOp module, const Settings &) {
+  Run(module);
+}
 
 void assignPrecision(ModuleOp module, const Settings &settings) {
   for (func::FuncOp function : programsOf(module))
@@ -63,7 +65,9 @@ void allocateArenas(ModuleOp module) {
 
 const Transform transforms[] = {
     {"linalg-to-graph", "Import linalg, tensor, TOSA and tm_tensor ops",
-     [](ModuleOp module, const Settings &settings) { convertLinalgToGraph(module, settings.import); }},
+     [](ModuleOp module, const Settings &settings) {
+       convertLinalgToGraph(module, settings.import);
+     }},
     {"raise-idioms", "Find norms, softmaxes and attention", eachProgram<graph::raiseIdioms>},
     {"sink-views", "Restate maps in the axes of what they read", eachProgram<graph::sinkViews>},
     {"fold-scales", "Fold batch norms into weights", eachProgram<graph::foldScales>},
@@ -71,14 +75,18 @@ const Transform transforms[] = {
     {"fuse-maps", "Merge maps into their users", eachProgram<graph::fuseMaps>},
     {"name-operations", "Name ops after their weights", eachProgram<graph::nameOperations>},
     {"assign-precision", "Narrow or widen ops, and raise GELU", assignPrecision},
-    {"split-large-products", "Cut products that would crowd the machine", eachProgram<graph::splitLargeProducts>},
-    {"store-hard-views", "Store the views that no move can make", eachProgram<graph::storeHardViews>},
+    {"split-large-products", "Cut products that would crowd the machine",
+     eachProgram<graph::splitLargeProducts>},
+    {"store-hard-views", "Store the views that no move can make",
+     eachProgram<graph::storeHardViews>},
     {"split-constants", "Split off constant expressions", wholeModule<graph::splitConstants>},
     {"outline-repeats", "Turn identical layers into repeats", eachProgram<graph::outlineRepeats>},
     {"graph-to-mid", "Plan shards", wholeModule<planShards>},
     {"mid-to-tile", "Expand tasks into kernel calls on buffers", wholeModule<convertMidToTile>},
-    {"tile-to-exchange", "Expand moves into phases of transfers", wholeModule<convertTileToExchange>},
-    {"consolidate-copies", "Hoist and sink local copies, and merge phases", wholeModule<consolidateCopies>},
+    {"tile-to-exchange", "Expand moves into phases of transfers",
+     wholeModule<convertTileToExchange>},
+    {"consolidate-copies", "Hoist and sink local copies, and merge phases",
+     wholeModule<consolidateCopies>},
     {"allocate-arenas", "Give each buffer an address", wholeModule<allocateArenas>},
 };
 
@@ -92,7 +100,9 @@ public:
   StringRef getName() const override { return transform.flag; }
   StringRef getArgument() const override { return transform.flag; }
   StringRef getDescription() const override { return transform.summary; }
-  std::unique_ptr<Pass> clonePass() const override { return std::make_unique<TransformPass>(*this); }
+  std::unique_ptr<Pass> clonePass() const override {
+    return std::make_unique<TransformPass>(*this);
+  }
 
   void getDependentDialects(DialectRegistry &registry) const override {
     registerDialects(registry);
@@ -117,7 +127,8 @@ public:
 private:
   const Transform &transform;
   Option<int64_t> tiles{*this, "tiles", llvm::cl::desc("Sets the module's tile count first")};
-  Option<std::string> precision{*this, "precision", llvm::cl::desc("For assign-precision: f32, f16 or f8")};
+  Option<std::string> precision{*this, "precision",
+                                llvm::cl::desc("For assign-precision: f32, f16 or f8")};
   ListOption<std::string> shapes{*this, "shape", llvm::cl::desc("For linalg-to-graph: NAME=4x128")};
 };
 
@@ -127,12 +138,14 @@ struct StageOptions : PassPipelineOptions<StageOptions> {
 };
 
 void registerStage(StringRef flag, StringRef summary, StringRef passes) {
-  PassPipelineRegistration<StageOptions>(flag, summary, [passes](OpPassManager &manager, const StageOptions &options) {
-    std::string settings = fmt::format("{{tiles={}{}}}", options.tiles.getValue(),
-                                       options.precision.empty() ? "" : " precision=" + options.precision);
-    for (StringRef pass : llvm::split(passes, ' '))
-      (void)parsePassPipeline(pass.str() + settings, manager);
-  });
+  PassPipelineRegistration<StageOptions>(
+      flag, summary, [passes](OpPassManager &manager, const StageOptions &options) {
+        std::string settings =
+            fmt::format("{{tiles={}{}}}", options.tiles.getValue(),
+                        options.precision.empty() ? "" : " precision=" + options.precision);
+        for (StringRef pass : llvm::split(passes, ' '))
+          (void)parsePassPipeline(pass.str() + settings, manager);
+      });
 }
 
 } // namespace
@@ -140,13 +153,17 @@ void registerStage(StringRef flag, StringRef summary, StringRef passes) {
 void registerPasses() {
   for (const Transform &transform : transforms)
     registerPass([&transform] { return std::make_unique<TransformPass>(transform); });
-  registerStage("to-graph", "From a model to the graph that is planned",
-                "linalg-to-graph raise-idioms sink-views fold-scales join-products fuse-maps name-operations "
-                "assign-precision fuse-maps split-large-products store-hard-views name-operations split-constants "
-                "outline-repeats");
-  registerStage("to-mid", "From the graph level to the mid level", "store-hard-views split-constants graph-to-mid");
+  registerStage(
+      "to-graph", "From a model to the graph that is planned",
+      "linalg-to-graph raise-idioms sink-views fold-scales join-products fuse-maps name-operations "
+      "assign-precision fuse-maps split-large-products store-hard-views name-operations "
+      "split-constants "
+      "outline-repeats");
+  registerStage("to-mid", "From the graph level to the mid level",
+                "store-hard-views split-constants graph-to-mid");
   registerStage("to-tile", "From the mid level to the tile level", "mid-to-tile");
-  registerStage("to-exchange", "From the tile level to the final program", "tile-to-exchange consolidate-copies allocate-arenas");
+  registerStage("to-exchange", "From the tile level to the final program",
+                "tile-to-exchange consolidate-copies allocate-arenas");
 }
 
 } // namespace tilec

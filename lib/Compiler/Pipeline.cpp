@@ -5,6 +5,7 @@
 #include "tilec/Package/Verify.h"
 #include "tilec/Schedule/Link.h"
 #include "tilec/Support/Files.h"
+#include "tilec/Support/Log.h"
 
 using namespace mlir;
 
@@ -12,7 +13,8 @@ namespace tilec {
 
 namespace {
 
-void runOnPrograms(ModuleOp module, std::initializer_list<std::function<void(func::FuncOp)>> passes) {
+void runOnPrograms(ModuleOp module,
+                   std::initializer_list<std::function<void(func::FuncOp)>> passes) {
   for (func::FuncOp function : programsOf(module))
     for (const auto &pass : passes)
       pass(function);
@@ -21,49 +23,72 @@ void runOnPrograms(ModuleOp module, std::initializer_list<std::function<void(fun
 void calibrateIfNeeded(Job &job, ModuleOp module) {
   const CompileOptions &options = job.options;
   bool usesF8 = options.precision == Precision::F8 ||
-                llvm::is_contained(llvm::map_range(job.plan.entries, [](auto &entry) { return entry.precision; }), Precision::F8);
+                llvm::is_contained(
+                    llvm::map_range(job.plan.entries, [](auto &entry) { return entry.precision; }),
+                    Precision::F8);
+  if (!usesF8 && !options.calibration.empty())
+    logWarning("--calibrate has no effect, since nothing is in f8");
   if (!usesF8 || options.withoutWeights)
     return;
   if (options.calibration.empty())
-    throw Error("f8 needs sample inputs to choose its scales\n  note: give --calibrate DIR, with DIR/0/input_0.npy "
-                "and so on, or plan without data with --no-weights", ExitCode::Usage);
+    throw Error("f8 needs sample inputs to choose its scales\n  note: give --calibrate DIR, with "
+                "DIR/0/input_0.npy "
+                "and so on, or plan without data with --no-weights",
+                ExitCode::Usage);
   Samples samples = loadSamples(options.calibration, module);
   job.stage("calibrate", [&] {
     graph::Magnitudes magnitudes;
     for (const std::vector<Tensor> &sample : samples)
       graph::observeMagnitudes(programFor(sample, module), job.weightStore(), sample, magnitudes);
-    runOnPrograms(module, {[&](func::FuncOp function) { graph::attachMagnitudes(function, magnitudes); }});
+    runOnPrograms(module,
+                  {[&](func::FuncOp function) { graph::attachMagnitudes(function, magnitudes); }});
   });
+}
+
+void refuseStaleEntries(const Job &job, const std::vector<bool> &matched) {
+  for (auto [entry, isUsed] : llvm::zip(job.plan.entries, matched)) {
+    // A saved plan names conversions too, and they come and go as a user edits precisions.
+    StringRef role = StringRef(entry.name).substr(entry.name.rfind('/') + 1);
+    bool isConversion = role.starts_with("quantize") || role.starts_with("convert");
+    if (!isUsed && !(job.plan.policy && isConversion))
+      throw Error(fmt::format("the entry '{}' names no operation of this model\n  note: "
+                              "--save-plan lists the names",
+                              printable(entry.name)),
+                  ExitCode::BadInput, job.options.plan);
+  }
 }
 
 void raiseToGraph(Job &job, ModuleOp module) {
   const CompileOptions &options = job.options;
   job.stage("import", [&] {
-    convertLinalgToGraph(module, {options.entry, options.shapes, options.dynamicSizes, options.withoutWeights});
+    convertLinalgToGraph(
+        module, {options.entry, options.shapes, options.dynamicSizes, options.withoutWeights});
   });
   openWeights(job, module);
 
   std::vector<bool> matched;
   auto attachPlan = [&](func::FuncOp function) { graph::attachPlan(function, job.plan, matched); };
-  auto assignPrecision = [&](func::FuncOp function) { graph::assignPrecision(function, options.precision); };
+  auto assignPrecision = [&](func::FuncOp function) {
+    graph::assignPrecision(function, options.precision);
+  };
   job.stage("raise", [&] {
-    runOnPrograms(module, {graph::raiseIdioms, graph::sinkViews, graph::foldScales, graph::joinProducts,
-                           graph::fuseMaps, graph::nameOperations, attachPlan});
+    runOnPrograms(module,
+                  {graph::raiseIdioms, graph::sinkViews, graph::foldScales, graph::joinProducts,
+                   graph::fuseMaps, graph::nameOperations, attachPlan});
   });
   calibrateIfNeeded(job, module);
-  if (!options.samplesToVerify.empty())
+  if (!options.samplesToVerify.empty()) {
+    job.samplesToVerify = loadSamples(options.samplesToVerify, module);
     job.asWritten = module.clone();
+  }
   job.stage("precision", [&] {
-    runOnPrograms(module, {assignPrecision, graph::fuseMaps, graph::splitLargeProducts, graph::storeHardViews,
-                           graph::nameOperations, attachPlan});
+    runOnPrograms(module, {assignPrecision, graph::fuseMaps, graph::splitLargeProducts,
+                           graph::storeHardViews, graph::nameOperations, attachPlan});
   });
   if (!options.samplesToVerify.empty())
     job.asCompiled = module.clone();
 
-  if (auto stale = std::ranges::find(matched, false); stale != matched.end())
-    throw Error(fmt::format("the entry '{}' names no operation of this model\n  note: --save-plan lists the names",
-                            printable(job.plan.entries[stale - matched.begin()].name)),
-                ExitCode::BadInput, options.plan);
+  refuseStaleEntries(job, matched);
   job.stage("outline", [&] {
     graph::splitConstants(module);
     runOnPrograms(module, {graph::outlineRepeats});
@@ -74,7 +99,9 @@ void raiseToGraph(Job &job, ModuleOp module) {
 void printModule(const std::string &path, ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream stream(text);
-  module.print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified().printLargeElementsAttrWithHex(1 << 20));
+  module.print(
+      stream,
+      OpPrintingFlags().enableDebugInfo().assumeVerified().printLargeElementsAttrWithHex(1 << 20));
   writeFile(path.empty() ? "-" : path, text);
 }
 
@@ -106,7 +133,8 @@ Lowered lowerToAddresses(Job &job, Module module) {
     if (!options.audit.empty())
       lowered.audit = audit(executable.programs[0]);
     bool consolidates = options.consolidates && first < Level::Exchange && !job.isTrial;
-    lowered.memory = consolidates ? consolidateAndAllocate(executable, &lowered.consolidation) : allocate(executable);
+    lowered.memory = consolidates ? consolidateAndAllocate(executable, &lowered.consolidation)
+                                  : allocate(executable);
   });
   if (options.emit && last < Level::Exchange)
     lowered.module = std::move(stop);
@@ -122,24 +150,41 @@ Lowered runPipeline(Job &job) {
 
   Level level = levelOf(*module);
   if (options.emit && *options.emit < level)
-    throw Error(fmt::format("'{}' is already at the {} level", options.model, nameOf(level)), ExitCode::Usage);
+    throw Error(fmt::format("'{}' is already at the {} level", options.model, nameOf(level)),
+                ExitCode::Usage);
   if (level == Level::Linalg || (level == Level::Graph && options.targetWasGiven))
     setTarget(*module, options.target);
   else if (options.targetWasGiven && options.target != targetOf(*module))
-    throw Error(fmt::format("'{}' was planned for another machine", options.model), ExitCode::Usage);
+    throw Error(fmt::format("'{}' was planned for another machine", options.model),
+                ExitCode::Usage);
   job.options.target = targetOf(*module);
 
   if (level == Level::Linalg) {
     raiseToGraph(job, *module);
   } else {
-    if (options.precision != Precision::AsWritten || !options.plan.empty() || !options.samplesToVerify.empty() ||
-        !options.dynamicSizes.empty() || !options.shapes.empty())
-      throw Error("--precision, --plan, --verify, --dynamic and --shape need the model itself, not an emitted file", ExitCode::Usage);
+    if (options.precision != Precision::AsWritten || !options.plan.empty() ||
+        !options.samplesToVerify.empty() || !options.dynamicSizes.empty() ||
+        !options.shapes.empty())
+      throw Error("--precision, --plan, --verify, --dynamic and --shape need the model itself, not "
+                  "an emitted file",
+                  ExitCode::Usage);
     openWeights(job, *module);
   }
+  if (level > Level::Graph && !options.savedPlan.empty())
+    throw Error(fmt::format("--save-plan needs a model that is yet to be planned, and '{}' is not",
+                            options.model),
+                ExitCode::Usage);
   if (options.emit == Level::Graph)
     return {std::move(module)};
-  return level <= Level::Graph ? planToFit(job, *module) : lowerToAddresses(job, std::move(module));
+  if (level > Level::Graph)
+    return lowerToAddresses(job, std::move(module));
+  try {
+    return planToFit(job, *module);
+  } catch (Error &error) {
+    // Short of memory, only a plan entry can stop the planner.
+    error.place = error.place.empty() ? options.plan : error.place;
+    throw;
+  }
 }
 
 void compile(const CompileOptions &options) {
@@ -166,10 +211,14 @@ void compile(const CompileOptions &options) {
     return;
   if (!options.emit) {
     job.stage("check", [&] { verify(lowered.image->executable); });
-    job.stage("write", [&] { emitPackage(options.output, *lowered.image, *lowered.module, job.weightStore()); });
+    job.stage("write", [&] {
+      emitPackage(options.output, *lowered.image, *lowered.module, job.weightStore());
+    });
   }
   writeReports(job, lowered, nullptr);
-  if (!options.emit)
+  if (!options.emit &&
+      !llvm::is_contained(
+          {options.output, options.stats, options.report, options.audit, options.savedPlan}, "-"))
     printSummary(job, lowered);
   if (!options.samplesToVerify.empty())
     verifyNumbers(job);

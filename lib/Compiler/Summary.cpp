@@ -46,10 +46,15 @@ std::string statsOf(const Job &job, const Lowered &lowered, const Program &progr
                 {"resident_bytes", memory.totalResidentBytes},
                 {"shortfall_bytes", memory.shortfall},
                 {"peak_step", memory.peakStep},
-                {"fullest_tile", {{"weights", memory.residentBytes}, {"transients", memory.arenaBytes}, {"code", memory.codeBytes},
-                                  {"tables", memory.tableBytes}, {"runtime", memory.runtimeBytes}}}});
+                {"fullest_tile",
+                 {{"weights", memory.residentBytes},
+                  {"transients", memory.arenaBytes},
+                  {"code", memory.codeBytes},
+                  {"tables", memory.tableBytes},
+                  {"runtime", memory.runtimeBytes}}}});
   if (const ConsolidationSummary &saved = lowered.consolidation; saved.cyclesBefore)
-    stats["before_consolidation"] = {{"cycles", saved.cyclesBefore}, {"exchange_phases", saved.phasesBefore}};
+    stats["before_consolidation"] = {{"cycles", saved.cyclesBefore},
+                                     {"exchange_phases", saved.phasesBefore}};
   stats["seconds"]["total"] = job.clock.seconds();
   for (const auto &[stage, seconds] : job.seconds)
     stats["seconds"][stage] = seconds;
@@ -61,16 +66,28 @@ void warnOfStreaming(const Job &job, const Lowered &lowered, const ProgramCost &
   // Leaves a third of the memory for values and tables.
   int64_t room = options.target.tiles * (options.target.memoryLimit - options.target.region1Base);
   int64_t bytes = cost.streamedBytes + lowered.memory.totalResidentBytes, narrowed[2] = {0, 0};
-  for (auto [weight, section] : llvm::zip(lowered.image->weights, lowered.image->executable.sections))
+  for (auto [weight, section] :
+       llvm::zip(lowered.image->weights, lowered.image->executable.sections))
     for (int64_t size : {1, 2})
-      narrowed[size - 1] += section.bytes * std::min(size, sizeOf(weight.layout.type)) / sizeOf(weight.layout.type);
-  std::string flags = fmt::format("--chips {}", std::max(ceilDiv(bytes, room), options.target.chips + 1));
-  for (Precision precision : {Precision::F8, Precision::F16})
-    if (options.precision < precision && narrowed[precision == Precision::F16] <= room * options.target.chips)
+      narrowed[size - 1] +=
+          section.bytes * std::min(size, sizeOf(weight.layout.type)) / sizeOf(weight.layout.type);
+  std::string flags =
+      fmt::format("--chips {}", std::max(ceilDiv(bytes, room), options.target.chips + 1));
+  if (int64_t tiles = ceilDiv(bytes * options.target.tiles, room * options.target.chips);
+      tiles > options.target.tiles && tiles <= Target{}.tiles)
+    flags = fmt::format("--tiles {}", tiles);
+  for (Precision precision : {Precision::F16, Precision::F8})
+    if (options.precision < precision &&
+        narrowed[precision == Precision::F16] <= room * options.target.chips) {
       flags = fmt::format("--precision {}, or {}", nameOf(precision), flags);
-  logWarning(fmt::format("{} of weights do not fit, and are streamed from the host on each run, which takes {:.0f}% of "
-                         "the cycles\n  note: by their size, they would be resident with {}",
-                         humanBytes(cost.streamedBytes), 100.0 * double(cost.byKind[size_t(CostKind::Stream)]) / double(cost.cycles), flags));
+      break;
+    }
+  logWarning(fmt::format(
+      "{} of weights do not fit, and are streamed from the host on each run, which takes {:.0f}% "
+      "of "
+      "the cycles\n  note: by their size, they would be resident with {}",
+      humanBytes(cost.streamedBytes),
+      100.0 * double(cost.byKind[size_t(CostKind::Stream)]) / double(cost.cycles), flags));
 }
 
 } // namespace
@@ -78,7 +95,8 @@ void warnOfStreaming(const Job &job, const Lowered &lowered, const ProgramCost &
 void writeReports(const Job &job, const Lowered &lowered, const Error *failure) {
   const CompileOptions &options = job.options;
   // A plan that was never lowered has no steps to show.
-  Executable blank{.target = options.target, .programs = {{.steps = {HostStep{Purpose::Input}, HostStep{Purpose::Output}}}}};
+  Executable blank{.target = options.target,
+                   .programs = {{.steps = {HostStep{Purpose::Input}, HostStep{Purpose::Output}}}}};
   const Executable &executable = lowered.image ? lowered.image->executable : blank;
   if (!options.report.empty()) {
     ReportOptions report{.title = job.source};
@@ -106,14 +124,17 @@ void printSummary(const Job &job, const Lowered &lowered) {
     int64_t shards = 0;
     for (const Buffer &buffer : program.buffers)
       shards += buffer.tiles;
-    logInfo(fmt::format("{} shards, {} phases, {} transfers", withCommas(shards), withCommas(cost.phases), withCommas(cost.transfers)));
-    text += fmt::format("modelled cycles  {} ({} at {:g} GHz){}\nmatrix units     {:.1f}% of their peak\n", withCommas(cost.cycles),
-                        humanSeconds(double(cost.cycles) / double(target.clockHz)), double(target.clockHz) / 1e9,
-                        program.size ? fmt::format(" at size {}", program.size) : "",
-                        100 * cost.peakCycles / double(std::max<int64_t>(cost.cycles, 1)));
+    logInfo(fmt::format("{} shards, {} phases, {} transfers", withCommas(shards),
+                        withCommas(cost.phases), withCommas(cost.transfers)));
+    text += fmt::format(
+        "modelled cycles  {} ({} at {:g} GHz){}\nmatrix units     {:.1f}% of their peak\n",
+        withCommas(cost.cycles), humanSeconds(double(cost.cycles) / double(target.clockHz)),
+        double(target.clockHz) / 1e9, program.size ? fmt::format(" at size {}", program.size) : "",
+        100 * cost.peakCycles / double(std::max<int64_t>(cost.cycles, 1)));
   }
-  fmt::print("{}fullest tile     {} of {} bytes ({:.0f}%)\ncompiled in      {}\n", text, withCommas(memory.peakTileBytes),
-             withCommas(memory.capacity), 100.0 * double(memory.peakTileBytes) / double(memory.capacity),
+  fmt::print("{}fullest tile     {} of {} bytes ({:.0f}%)\ncompiled in      {}\n", text,
+             withCommas(memory.peakTileBytes), withCommas(memory.capacity),
+             100.0 * double(memory.peakTileBytes) / double(memory.capacity),
              humanSeconds(job.clock.seconds()));
 }
 

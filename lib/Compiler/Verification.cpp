@@ -33,7 +33,8 @@ struct Row {
   }
   /// f8 costs every product a little, so there only a steep fall counts.
   bool isWrong(double cosineBefore) const {
-    return isCompared && !isMask && ((worst.saturated && exceedsF16) || worst.cosine < std::min(0.995, cosineBefore - 0.02));
+    return isCompared && !isMask &&
+           ((worst.saturated && exceedsF16) || worst.cosine < std::min(0.995, cosineBefore - 0.02));
   }
 };
 
@@ -41,20 +42,26 @@ using Rows = llvm::MapVector<std::string, Row, std::map<std::string, unsigned>>;
 
 /// Returns the results of the model as written.
 std::vector<Tensor> compareOperations(Job &job, const std::vector<Tensor> &sample, Rows &rows) {
-  auto resultsOf = [&](const Module &module) { return programFor(sample, *module).front().back().getOperands(); };
+  auto resultsOf = [&](const Module &module) {
+    return programFor(sample, *module).front().back().getOperands();
+  };
   llvm::StringMap<std::pair<Tensor, double>> reference;
-  auto record = [&](Operation *op, std::span<const TensorView> operands, std::span<const Tensor> results) {
+  auto record = [&](Operation *op, std::span<const TensorView> operands,
+                    std::span<const Tensor> results) {
     if (graph::nameOf(op).empty())
       return;
     double largest = largestMagnitude(results[0]);
     for (const TensorView &operand : operands)
-      if (double size = isFloat(operand.source.type) ? largestMagnitude(operand.source) : 0; size < maskMagnitude)
+      if (double size = isFloat(operand.source.type) ? largestMagnitude(operand.source) : 0;
+          size < maskMagnitude)
         largest = std::max(largest, size);
     reference[graph::nameOf(op)] = {results[0], largest};
   };
-  std::vector<Tensor> expected = graph::Interpreter{job.weightStore(), sample, record}.run(resultsOf(job.asWritten));
+  std::vector<Tensor> expected =
+      graph::Interpreter{job.weightStore(), sample, record}.run(resultsOf(job.asWritten));
 
-  auto check = [&](Operation *op, std::span<const TensorView> operands, std::span<const Tensor> results) {
+  auto check = [&](Operation *op, std::span<const TensorView> operands,
+                   std::span<const Tensor> results) {
     const Tensor &got = results[0];
     if (graph::nameOf(op).empty() || !isFloat(got.type))
       return;
@@ -83,9 +90,14 @@ void printOperations(const Rows &rows) {
     const auto &[name, row] = entry;
     firstWrong = !firstWrong && row.isWrong(cosineBefore) ? &entry : firstWrong;
     cosineBefore = row.isCompared ? std::min(cosineBefore, row.worst.cosine) : cosineBefore;
-    std::string figures = row.isCompared ? fmt::format("{:8.6f}  {:13.3g}", row.worst.cosine, row.worst.largestError) : "";
-    fmt::print("{:<{}}  {:<4}  {:23}  {:9}{}\n", printable(name), width, row.type, figures, row.worst.saturated,
-               firstWrong == &entry ? "  <- first to go wrong" : row.isMask && row.worst.saturated ? "  (a mask: harmless)" : "");
+    std::string figures =
+        row.isCompared ? fmt::format("{:8.6f}  {:13.3g}", row.worst.cosine, row.worst.largestError)
+                       : "";
+    fmt::print("{:<{}}  {:<4}  {:23}  {:9}{}\n", printable(name), width, row.type, figures,
+               row.worst.saturated,
+               firstWrong == &entry                ? "  <- first to go wrong"
+               : row.isMask && row.worst.saturated ? "  (a mask: harmless)"
+                                                   : "");
   }
   if (!firstWrong)
     return fmt::print("\nNo operation goes wrong.\n");
@@ -94,20 +106,22 @@ void printOperations(const Rows &rows) {
   for (const auto &[name, row] : llvm::make_range(firstWrong, &rows.back() + 1))
     if (row.exceedsF16 || name == firstWrong->first)
       mend.entries.push_back({name, row.isF8 && !row.exceedsF16 ? Precision::F16 : Precision::F32});
-  fmt::print("\n'{}' is the first to go wrong. To widen it, give this to --plan:\n{}", printable(firstWrong->first), toJson(mend));
+  fmt::print("\n'{}' is the first to go wrong. To widen it, give this to --plan:\n{}",
+             printable(firstWrong->first), toJson(mend));
 }
 
 } // namespace
 
 void verifyNumbers(Job &job) {
-  Samples samples = loadSamples(job.options.samplesToVerify, *job.asWritten);
+  const Samples &samples = job.samplesToVerify;
   Simulator simulator(loadPackage(job.options.output));
   const std::vector<Port> &ports = simulator.executable().programs[0].outputs;
   Progress progress("verifying", std::ssize(samples));
   Rows operations;
   std::vector<Row> results(ports.size());
   for (const std::vector<Tensor> &sample : samples) {
-    std::vector<Tensor> expected = compareOperations(job, sample, operations), got = simulator.run(sample).outputs;
+    std::vector<Tensor> expected = compareOperations(job, sample, operations),
+                        got = simulator.run(sample).outputs;
     for (auto [row, a, b] : llvm::zip(results, got, expected))
       row.add(compare(a, b));
     progress.advance();
@@ -116,8 +130,10 @@ void verifyNumbers(Job &job) {
   printOperations(operations);
   fmt::print("\nFrom the simulator, at worst over {}:\n", countOf(std::ssize(samples), "sample"));
   for (auto [port, row] : llvm::zip(ports, results))
-    fmt::print("  {}: cosine {:.6f}, largest error {:.3g}; the largest value along the last axis agrees in {:.1f}% of rows\n",
-               printable(port.name), row.worst.cosine, row.worst.largestError, 100 * row.agreement / double(samples.size()));
+    fmt::print("  {}: cosine {:.6f}, largest error {:.3g}; the largest value along the last axis "
+               "agrees in {:.1f}% of rows\n",
+               printable(port.name), row.worst.cosine, row.worst.largestError,
+               100 * row.agreement / double(samples.size()));
 }
 
 } // namespace tilec

@@ -31,7 +31,8 @@ Interface interfaceOf(func::FuncOp function) {
     }
     return ports;
   };
-  return {0, portsOf(function.getArgumentTypes(), "input"), portsOf(function.getResultTypes(), "output")};
+  return {0, portsOf(function.getArgumentTypes(), "input"),
+          portsOf(function.getResultTypes(), "output")};
 }
 
 void setInterface(func::FuncOp function, const Interface &interface) {

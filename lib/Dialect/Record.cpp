@@ -23,7 +23,8 @@ Attribute records::write(MLIRContext *context, const std::vector<Transfer> &tran
   table.reserve(transfers.size() * transferFields);
   for (const Transfer &t : transfers)
     table.insert(table.end(), {t.sender, t.source, t.destination, t.bytes, t.receivers, t.paired});
-  auto type = RankedTensorType::get({std::ssize(transfers), transferFields}, IntegerType::get(context, 32));
+  auto type =
+      RankedTensorType::get({std::ssize(transfers), transferFields}, IntegerType::get(context, 32));
   return DenseIntElementsAttr::get(type, table);
 }
 
@@ -32,28 +33,36 @@ void records::read(Attribute attr, std::vector<Transfer> &transfers) {
   if (!table.getElementType().isSignlessInteger(32) || table.getType().getRank() != 2 ||
       table.getType().getDimSize(1) != transferFields)
     fail("a table of transfers has six columns of i32");
-  for (auto cell = table.value_begin<int32_t>(); cell != table.value_end<int32_t>(); cell += transferFields)
-    transfers.push_back({*cell, *(cell + 1), *(cell + 2), *(cell + 3), *(cell + 4), *(cell + 5) != 0});
+  for (auto cell = table.value_begin<int32_t>(); cell != table.value_end<int32_t>();
+       cell += transferFields)
+    transfers.push_back(
+        {*cell, *(cell + 1), *(cell + 2), *(cell + 3), *(cell + 4), *(cell + 5) != 0});
 }
 
 int64_t records::readInteger(Attribute attr, int64_t least, int64_t most) {
   APInt bits = expect<IntegerAttr>(attr, "an integer").getValue();
-  std::optional<int64_t> value = bits.getBitWidth() == 1 ? int64_t(bits.getBoolValue()) : bits.trySExtValue();
+  std::optional<int64_t> value =
+      bits.getBitWidth() == 1 ? int64_t(bits.getBoolValue()) : bits.trySExtValue();
   if (!value || *value < least || *value > most)
     fail("expected an integer from {} to {}", least, most);
   return *value;
 }
 
-double records::readReal(Attribute attr) { return expect<FloatAttr>(attr, "a float").getValueAsDouble(); }
+double records::readReal(Attribute attr) {
+  return expect<FloatAttr>(attr, "a float").getValueAsDouble();
+}
 
 std::string records::readText(Attribute attr) { return expect<StringAttr>(attr, "a string").str(); }
 
-ArrayRef<Attribute> records::readList(Attribute attr) { return expect<ArrayAttr>(attr, "a list").getValue(); }
+ArrayRef<Attribute> records::readList(Attribute attr) {
+  return expect<ArrayAttr>(attr, "a list").getValue();
+}
 
 DictionaryAttr records::readFields(Attribute attr, StringRef names) {
   auto fields = expect<DictionaryAttr>(attr, "{field = value, …}");
   for (NamedAttribute field : fields)
-    if (llvm::none_of(llvm::split(names, ','), [&](StringRef name) { return name.trim() == field.getName(); }))
+    if (llvm::none_of(llvm::split(names, ','),
+                      [&](StringRef name) { return name.trim() == field.getName(); }))
       fail("unknown field '{}'; the fields are {}", field.getName().str(), names.str());
   return fields;
 }

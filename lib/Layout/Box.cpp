@@ -131,8 +131,8 @@ bool divide(Boxes &boxes, size_t column, int64_t divisor, size_t quotient, size_
       int64_t count = boxes[i].count(wrap->loop);
       int64_t period = divisor / std::gcd(wrap->step, divisor);
       // Peeling up to the first wrap aligns the rest, which keeps runs whole.
-      bool peelingAligns = divisor % wrap->step == 0 && wrap->safeIterations > 0 &&
-                           wrap->safeIterations < period;
+      bool peelingAligns =
+          divisor % wrap->step == 0 && wrap->safeIterations > 0 && wrap->safeIterations < period;
       if (count <= period || peelingAligns)
         boxes.push_back(boxes[i].cut(wrap->loop, std::max<int64_t>(wrap->safeIterations, 1)));
       else if (count % period)

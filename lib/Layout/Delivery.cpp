@@ -74,7 +74,21 @@ bool pairingPays(int64_t bytes) {
   return timing::transferLength(bytes, true) < timing::transferLength(bytes, false);
 }
 
-Delivery planDelivery(const Move &move, const Shard &shard, const Target &target) {
+Shard typicalShard(const Move &move) {
+  const Layout &to = move.destination;
+  Shard typical{Shape(to.axes.size()), 0};
+  for (size_t axis = 0; axis < to.axes.size(); ++axis) {
+    const AxisLayout &cut = to.axes[axis];
+    int64_t start = move.offsets.empty() ? 0 : move.offsets[axis], first = start / cut.block;
+    int64_t last = std::min((start + product(move.view.digits[axis]) - 1) / cut.block, cut.parts());
+    typical.parts[axis] =
+        last - first < 2 ? first : std::min(first + ((last - first - 1) / 2 | 1), last - 1);
+    typical.point += typical.parts[axis] * cut.pointStride;
+  }
+  return typical;
+}
+
+Delivery planDelivery(const Move &move, const Shard &shard, const Target &target, bool copiesOwn) {
   Contents contents = contentsOf(move, shard);
   Delivery delivery;
   delivery.inPlace = isInPlace(move, shard, contents, target);
@@ -83,12 +97,13 @@ Delivery planDelivery(const Move &move, const Shard &shard, const Target &target
 
   int32_t tile = move.destination.tileOf(shard.point, target);
   for (Nest &nest : contents.nests) {
-    if (move.destination.replicas.empty() && move.source.tileOf(nest.point, target) == tile &&
+    bool direct = nest.isAligned(4);
+    if ((copiesOwn || !direct) && move.destination.replicas.empty() &&
+        move.source.tileOf(nest.point, target) == tile &&
         std::ranges::none_of(nest.loops, &CopyLoop::point)) {
       delivery.localCopies.push_back(std::move(nest));
       continue;
     }
-    bool direct = nest.isAligned(4);
     if (!direct || nest.runs() > 16) {
       Shipment landed = land(nest, delivery.landingBytes);
       if (!direct || burden(landed.transfers) + copyCycles(*landed.unpack) < burden(nest)) {

@@ -26,7 +26,12 @@ struct Delivery {
   bool inPlace = false;
 };
 
-Delivery planDelivery(const Move &move, const Shard &shard, const Target &target);
+/// Without `copiesOwn`, what a tile has from itself is a shipment like any other, if it can be.
+Delivery planDelivery(const Move &move, const Shard &shard, const Target &target,
+                      bool copiesOwn = true);
+
+/// A shard that is neither the first nor the last, and is misaligned if any is.
+Shard typicalShard(const Move &move);
 
 /// Whether a run of this length is quicker as a paired transfer.
 bool pairingPays(int64_t bytes);

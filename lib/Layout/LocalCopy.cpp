@@ -120,7 +120,8 @@ Call copyCall(const Nest &nest) {
 Call fillCall(int64_t offset, int64_t bytes, ScalarType type, uint64_t value) {
   for (int64_t bits = 8 * sizeOf(type); bits < 64; bits *= 2)
     value |= value << bits;
-  return {.kernel = Kernel::Fill, .bytes = bytes, .pattern = value, .writes = {{.address = offset}}};
+  return {
+      .kernel = Kernel::Fill, .bytes = bytes, .pattern = value, .writes = {{.address = offset}}};
 }
 
 } // namespace tilec

@@ -56,7 +56,8 @@ double fanOut(const Move &move) {
 int64_t linkCycles(const Move &move, const Target &target) {
   constexpr int64_t sendersSampled = 6;
   LinkLoads links(target);
-  std::vector<Shard> shards = sampleShards(move.destination, 2 * target.chips);
+  std::vector<Shard> shards =
+      sampleShards(move.destination, std::max<int64_t>(24, 3 * target.chips));
   double weight = double(move.destination.shardCount()) / double(shards.size());
   for (const Shard &shard : shards) {
     auto [first, last] = chipsOf(move.destination, shard, target);
@@ -82,19 +83,9 @@ int64_t MoveCost::cycles() const {
 }
 
 MoveCost estimate(const Move &move, const Target &target) {
-  // The second part is the first that may be misaligned, and the last has the padding.
   const Layout &to = move.destination;
-  Shard typical{Shape(to.axes.size()), 0};
-  for (size_t axis = 0; axis < to.axes.size(); ++axis) {
-    const AxisLayout &cut = to.axes[axis];
-    int64_t start = move.offsets.empty() ? 0 : move.offsets[axis];
-    int64_t first = start / cut.block;
-    int64_t last = std::min((start + product(move.view.digits[axis]) - 1) / cut.block, cut.parts());
-    typical.parts[axis] = last - first < 2 ? first : first + ((last - first - 1) / 2 | 1);
-    typical.parts[axis] = std::min(typical.parts[axis], std::max(first, last - 1));
-    typical.point += typical.parts[axis] * cut.pointStride;
-  }
-  MoveCost cost = costOfReceiving(move, typical, target);
+  MoveCost cost = costOfReceiving(move, typicalShard(move), target);
+  // The last shard has the padding.
   if (to.isPadded() || !move.view.guards.empty() || cost.load == 0) {
     MoveCost last = costOfReceiving(move, to.shard(to.shardCount() - 1), target);
     cost = {std::max(cost.load, last.load),
@@ -107,6 +98,11 @@ MoveCost estimate(const Move &move, const Target &target) {
   }
   if (cost.free)
     return {.free = true};
+
+  // Some tile is bound to need a run of its own, and without an idle one to echo it, all wait for a
+  // copy.
+  if (cost.load && !cost.copyCycles && to.replicas.empty() && to.points == target.totalTiles())
+    cost.copyCycles = 2 * timing::copyStrided(1, 8, 8);
 
   // A paired transfer keeps the sender's neighbour from sending, so it saves senders nothing.
   double fan = fanOut(move), pairing = to.fillsPairs(target) ? 2 : 1;

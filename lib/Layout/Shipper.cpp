@@ -30,7 +30,9 @@ int32_t addReceivers(TransferGroup &group, std::span<const int32_t> tiles) {
 }
 
 void shareEqualRuns(TransferGroup &group) {
-  auto key = [](const Transfer &t) { return std::tuple(t.sender, t.source, t.destination, t.bytes); };
+  auto key = [](const Transfer &t) {
+    return std::tuple(t.sender, t.source, t.destination, t.bytes);
+  };
   std::ranges::stable_sort(group.transfers, {}, key);
   TransferGroup shared;
   std::vector<int32_t> tiles, previous;
@@ -93,7 +95,8 @@ void Shipper::copy(const Nest &nest, const std::vector<int32_t> &tiles, MoveBuff
 bool Shipper::echoHomecomings() {
   struct Listener {
     int32_t tile;
-    std::array<std::vector<ByteRange>, 2> taken;
+    /// In each buffer, the end of each run that it already receives, by its start.
+    std::array<std::map<int32_t, int32_t>, 2> taken;
   };
   std::vector<bool> busy(target.totalTiles(), false);
   for (int64_t shard = holders.shardCount(); shard-- > 0;)
@@ -106,16 +109,19 @@ bool Shipper::echoHomecomings() {
 
   std::vector<int32_t> chosen;
   for (const Homecoming &home : homecomings) {
-    ByteRange range{home.runs.front().destination,
-                    home.runs.back().destination + home.runs.back().bytes};
-    auto overlaps = [&](ByteRange other) { return other.begin < range.end && range.begin < other.end; };
+    size_t buffer = home.into == LandingBuffer;
     auto listener = std::ranges::find_if(listeners, [&](const Listener &candidate) {
+      const std::map<int32_t, int32_t> &taken = candidate.taken[buffer];
       return candidate.tile / target.tiles == home.tile / target.tiles &&
-             std::ranges::none_of(candidate.taken[home.into == LandingBuffer], overlaps);
+             std::ranges::none_of(home.runs, [&](const Run &run) {
+               auto after = taken.lower_bound(run.destination + run.bytes);
+               return after != taken.begin() && std::prev(after)->second > run.destination;
+             });
     });
     if (listener == listeners.end())
       return false;
-    listener->taken[home.into == LandingBuffer].push_back(range);
+    for (const Run &run : home.runs)
+      listener->taken[buffer][run.destination] = run.destination + run.bytes;
     chosen.push_back(listener->tile);
   }
   for (size_t i = 0; i < chosen.size(); ++i) {
@@ -146,7 +152,8 @@ void Shipper::copyHomecoming(const Homecoming &home) {
         const Nest &next = nests[first + loop.count];
         if (loop.count == 1)
           loop = {1, 0, next.source - nest.source, next.destination - nest.destination};
-        if (next.runBytes != nest.runBytes || !std::ranges::equal(next.loops, nest.loops, sameLoop) ||
+        if (next.runBytes != nest.runBytes ||
+            !std::ranges::equal(next.loops, nest.loops, sameLoop) ||
             next.source != nest.source + loop.count * loop.source ||
             next.destination != nest.destination + loop.count * loop.destination)
           break;

@@ -12,12 +12,15 @@ namespace tilec {
 namespace {
 
 /// Shorter runs would spend too much on starting transfers, and on table entries.
-int64_t pieceBytesFor(int64_t shardBytes, int64_t chipBytes, const Target &target) {
-  int64_t shortest = std::min<int64_t>(shardBytes, shardBytes > 4096 ? 1024 : 512);
+/// A tile holds its piece of every chunk, though, so with many chunks an even share matters more.
+int64_t pieceBytesFor(const Layout &layout, int64_t chipBytes, const Target &target) {
+  int64_t shardBytes = layout.storage().chunkBytes, usual = shardBytes > 2048 ? 1280 : 512;
+  int64_t shortest = roundUp(ceilDiv(shardBytes, ceilDiv(shardBytes * layout.chunks(), usual)), 8);
   return std::max(shortest, roundUp(ceilDiv(chipBytes, target.tiles), 8));
 }
 
-/// Each chip's share of the shards, in the order of the grid, so that most stay where they are used.
+/// Each chip's share of the shards, in the order of the grid, so that most stay where they are
+/// used.
 std::vector<Shape> shardsByChip(const Layout &layout, bool copyPerChip, const Target &target) {
   std::vector<std::pair<int64_t, int64_t>> byPoint;
   for (int64_t number = layout.shardCount(); number-- > 0;)
@@ -45,7 +48,7 @@ Spread spread(const Layout &layout, bool copyPerChip, const Target &target) {
   int64_t chipsAShare = target.chips / std::ssize(shares);
   int64_t largest = std::ssize(std::ranges::max(shares, {}, &Shape::size));
 
-  Spread result{pieceBytesFor(shardBytes, ceilDiv(largest * shardBytes, chipsAShare), target)};
+  Spread result{pieceBytesFor(layout, ceilDiv(largest * shardBytes, chipsAShare), target)};
   for (int64_t share = 0; share < std::ssize(shares); ++share) {
     int64_t start = std::ssize(result.pieceChips) * result.pieceBytes;
     for (size_t i = 0; i < shares[share].size(); ++i)
@@ -63,7 +66,7 @@ SpreadCost estimateSpread(const Layout &layout, bool copyPerChip, const Target &
   SpreadCost cost{.chipBytes = total};
   if (target.chips > 1) {
     LinkLoads links(target);
-    std::vector<Shard> shards = sampleShards(layout, 4 * target.chips);
+    std::vector<Shard> shards = sampleShards(layout, 16 * target.chips);
     int64_t count = std::ssize(shards), copies = 0;
     for (int64_t i = 0; i < count; ++i) {
       auto [first, last] = chipsOf(layout, shards[i], target);
@@ -78,7 +81,7 @@ SpreadCost estimateSpread(const Layout &layout, bool copyPerChip, const Target &
       cost.chipBytes = total * copies / count / target.chips;
   }
 
-  cost.pieceBytes = pieceBytesFor(shardBytes, cost.chipBytes, target);
+  cost.pieceBytes = pieceBytesFor(layout, cost.chipBytes, target);
   int64_t longest = std::min(cost.pieceBytes, target.longestTransfer);
   int64_t runs = ceilDiv(shardBytes, longest) + (shardBytes % longest != 0);
   int64_t runBytes = roundUp(ceilDiv(shardBytes, runs), 8);

@@ -1,6 +1,7 @@
 #include "Choices.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <set>
 
@@ -10,7 +11,7 @@ namespace {
 
 using Split = Rule::Split;
 
-constexpr size_t mostProducts = 28, mostOthers = 40, mostOfAKind = 4;
+constexpr size_t mostProducts = 40, mostOthers = 64, mostOfAKind = 4;
 /// Cycles for each byte that a choice needs beyond its room.
 constexpr double overflowPrice = 1e3;
 
@@ -43,6 +44,10 @@ public:
         findAxis(rule, name);
     if (pin.chunks > 1 && !rule.allowsChunks)
       fail("it cannot run in chunks");
+    if (const Rule::Axis *inner = pin.chunks > 1 ? &rule.axes[rule.inner] : nullptr;
+        inner && *pin.chunks > ceilDiv(inner->extent, inner->granule))
+      fail("'{}' has {} elements, which make at most {} chunks", inner->name, inner->extent,
+           ceilDiv(inner->extent, inner->granule));
     std::iota(visit.begin(), visit.end(), 0);
     std::ranges::stable_partition(visit, [&](int64_t axis) {
       return rule.axes[axis].split != Split::ToFill || isPinned(axis);
@@ -84,6 +89,9 @@ private:
       return;
     }
     if (!rule.isProduct) {
+      // Numbered like the product, a finisher would have many tiles sending to themselves.
+      if (signature.finishes && target.chips == 1)
+        std::ranges::reverse(order);
       gridOrders = {order};
       return;
     }
@@ -129,9 +137,12 @@ private:
         if (block(parts) < blocks.back())
           blocks.push_back(std::max(least, block(parts)));
     } else if (cut.split == Split::Coarsely) {
-      for (int64_t size = cut.granule; size < whole; size *= 2)
-        if (size >= least || 2 * size > least)
-          blocks.push_back(std::max(size, least));
+      // 1, 2, 3, 4, 6, 8, 12, … granules, each evened out over the parts that it gives.
+      for (uint64_t count = 1; int64_t(count) * cut.granule < whole;
+           count += std::max<uint64_t>(1, std::bit_floor(count) / 2))
+        if (int64_t size = std::max(least, block(ceilDiv(whole, int64_t(count) * cut.granule)));
+            size != blocks.back())
+          blocks.push_back(size);
     }
     return blocks;
   }
@@ -142,7 +153,8 @@ private:
     int64_t axis = visit[depth];
     for (int64_t block : blocksToTry(axis, tiles)) {
       choice.blocks[axis] = block;
-      int64_t parts = ceilDiv(rule.axes[axis].extent, block * (axis == rule.inner ? choice.chunks : 1));
+      int64_t parts =
+          ceilDiv(rule.axes[axis].extent, block * (axis == rule.inner ? choice.chunks : 1));
       if (parts <= tiles)
         walk(depth + 1, tiles / parts);
     }
@@ -155,7 +167,8 @@ private:
     for (const Shape &order : gridOrders) {
       Choice next = choice;
       next.gridOrder = order;
-      next.paired = pin.paired.value_or(rule.isProduct && target.tiles % 2 == 0);
+      next.paired = pin.paired.value_or((rule.isProduct || signature.task.kind == TaskKind::Norm) &&
+                                        target.tiles % 2 == 0);
       int64_t points = pointsOf(grid, next);
       next.paired &= points != product(grid) && points <= target.totalTiles();
       proposeChunked(std::move(next), grid);
@@ -167,8 +180,10 @@ private:
     int64_t parts = rule.inner < 0 ? 1 : grid[rule.inner], room = circumstances.room;
     Shape kind = {next.swap, next.panelAxis, next.panel, parts};
     if (target.chips > 1 && !grid.empty())
-      kind.insert(kind.end(), {product(grid) > target.tiles, next.gridOrder[grid.size() - std::min<size_t>(grid.size(), 3)]});
-    bool mayChunk = rule.allowsChunks && !pin.chunks && !pin.blocks.contains(rule.axes[rule.inner].name);
+      kind.insert(kind.end(), {product(grid) > target.tiles,
+                               next.gridOrder[grid.size() - std::min<size_t>(grid.size(), 3)]});
+    bool mayChunk =
+        rule.allowsChunks && !pin.chunks && !pin.blocks.contains(rule.axes[rule.inner].name);
     for (int64_t chunks = 1;;) {
       Sketch cost = sketch(signature, rule, next, circumstances, target);
       bool last = !mayChunk || next.blocks[rule.inner] <= rule.axes[rule.inner].granule;
@@ -206,7 +221,8 @@ bool allows(const Pin &pin, const Signature &signature, const Choice &form) {
     return false;
   if (!pin.panel) {
     // Panels across rows serve only a swapped product, whose consumers inherit them.
-    bool acrossRows = form.panel && form.panelAxis + 1 < std::ssize(signature.task.results[0].shape);
+    bool acrossRows =
+        form.panel && form.panelAxis + 1 < std::ssize(signature.task.results[0].shape);
     return !acrossRows || signature.finishes;
   }
   return form.panel == pin.panel->second &&
@@ -236,7 +252,8 @@ std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin,
       refusal = refusal.value_or(error);
     }
     if (!refusal)
-      refusal = Error(fmt::format("its grid needs more than the {} tiles there are", target.totalTiles()));
+      refusal = Error(
+          fmt::format("its grid needs more than the {} tiles there are", target.totalTiles()));
   }
   if (proposals.empty())
     throw refusal.value_or(Error("it has no such 'swap' or 'panel'"));
@@ -249,13 +266,14 @@ std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin,
   std::map<Shape, size_t> taken;
   for (const Proposal &proposal : proposals)
     if (choices.size() < (isProduct ? mostProducts : mostOthers) &&
-        taken[proposal.kind]++ < (isProduct ? mostOfAKind : 4 * mostOfAKind))
+        taken[proposal.kind]++ < (isProduct ? mostOfAKind : 6 * mostOfAKind))
       choices.push_back(proposal.choice);
 
   // Whatever else is live, the search can fall back on these.
   for (int64_t room : {circumstances.room * 2 / 3, circumstances.room / 3, int64_t{0}}) {
-    auto small = std::ranges::min_element(
-        proposals, {}, [&](const Proposal &proposal) { return std::max(proposal.cost.bytes, room); });
+    auto small = std::ranges::min_element(proposals, {}, [&](const Proposal &proposal) {
+      return std::max(proposal.cost.bytes, room);
+    });
     if (!std::ranges::count(choices, small->choice))
       choices.push_back(small->choice);
   }
@@ -273,7 +291,8 @@ std::optional<Choice> inheritChoice(const Signature &signature, const Layout &la
   for (size_t axis = 0; axis < rank; ++axis)
     if (axes[axis].panel)
       choice = {.panelAxis = int64_t(axis), .panel = axes[axis].panel};
-  if (task.kind == TaskKind::Quantize && rank == 2 && choice.panelAxis == 1 && axes[1].block % 32 == 0)
+  if (task.kind == TaskKind::Quantize && rank == 2 && choice.panelAxis == 1 &&
+      axes[1].block % 32 == 0)
     choice = {.swap = true, .panelAxis = 1, .panel = 32};
   if (!std::ranges::count(formsOf(signature), choice))
     return std::nullopt;
@@ -285,12 +304,12 @@ std::optional<Choice> inheritChoice(const Signature &signature, const Layout &la
     bool whole = axis == rank || axes[axis].parts() == 1;
     choice.blocks.push_back(whole ? blockFor(rule, int64_t(axis), 1, 1) : axes[axis].block);
     choice.gridOrder.push_back(int64_t(axis));
-    if (choice.blocks[axis] % rule.axes[axis].granule || (!whole && rule.axes[axis].split == Split::Never))
+    if (choice.blocks[axis] % rule.axes[axis].granule ||
+        (!whole && rule.axes[axis].split == Split::Never))
       return std::nullopt;
   }
-  std::ranges::stable_sort(choice.gridOrder, std::greater(), [&](size_t axis) {
-    return axis == rank ? 0 : axes[axis].pointStride;
-  });
+  std::ranges::stable_sort(choice.gridOrder, std::greater(),
+                           [&](size_t axis) { return axis == rank ? 0 : axes[axis].pointStride; });
   choice.paired = layout.points != layout.shardCount();
   if (pointsOf(gridOf(rule, choice), choice) > layout.points)
     return std::nullopt;

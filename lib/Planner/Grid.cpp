@@ -89,7 +89,8 @@ int64_t pointsOf(const Shape &grid, const Choice &choice) {
   int64_t points = 1;
   for (size_t i = choice.gridOrder.size(); i-- > 0;) {
     int64_t parts = grid[choice.gridOrder[i]];
-    points = checkedMul(points, choice.paired && points == 1 && parts > 1 ? roundUp(parts, 2) : parts);
+    points =
+        checkedMul(points, choice.paired && points == 1 && parts > 1 ? roundUp(parts, 2) : parts);
   }
   return points;
 }
@@ -107,7 +108,9 @@ Layouts layoutsFor(const Rule &rule, const Choice &choice) {
 Layouts checkedLayoutsFor(const Signature &signature, const Choice &choice) {
   const Task &task = signature.task;
   verify(task);
-  auto sameRank = [](const Shape &stored, const TensorType &type) { return stored.size() == type.shape.size(); };
+  auto sameRank = [](const Shape &stored, const TensorType &type) {
+    return stored.size() == type.shape.size();
+  };
   if (!std::ranges::equal(signature.stored, task.operands, sameRank))
     fail("it needs a stored shape for each operand");
   if (signature.finishes && task.kind != TaskKind::Reduce && task.kind != TaskKind::Merge)
@@ -124,8 +127,10 @@ Layouts checkedLayoutsFor(const Signature &signature, const Choice &choice) {
     fail("it cannot run in {} chunks", choice.chunks);
   for (int64_t axis = 0; axis < std::ssize(rule.axes); ++axis) {
     const Rule::Axis &cut = rule.axes[axis];
-    int64_t block = choice.blocks[axis], covered = checkedMul(block, axis == rule.inner ? choice.chunks : 1);
-    if (block < 1 || block % cut.granule || (cut.split == Rule::Split::Never && covered < cut.extent))
+    int64_t block = choice.blocks[axis],
+            covered = checkedMul(block, axis == rule.inner ? choice.chunks : 1);
+    if (block < 1 || block % cut.granule ||
+        (cut.split == Rule::Split::Never && covered < cut.extent))
       fail("its axis '{}' cannot have blocks of {}", cut.name, block);
   }
   return layoutsFor(rule, choice);

@@ -26,8 +26,8 @@ bool take(std::string_view &text, std::string_view prefix) {
 bool takeMatch(std::string_view &pattern, std::string_view &name) {
   std::string_view rest = pattern;
   std::optional<uint64_t> low, high;
-  if (take(rest, "{") && (low = takeNumber(rest)) && take(rest, "..") && (high = takeNumber(rest)) &&
-      take(rest, "}")) {
+  if (take(rest, "{") && (low = takeNumber(rest)) && take(rest, "..") &&
+      (high = takeNumber(rest)) && take(rest, "}")) {
     pattern = rest;
     std::optional<uint64_t> number = takeNumber(name);
     return number && *low <= *number && *number <= *high;

@@ -25,7 +25,8 @@ int64_t whole(const Json &value, std::string_view what, int64_t least = 1,
               int64_t most = int64_t{1} << 31) {
   double number = value.is_number() ? value.get<double>() : 0.5;
   if (number != std::floor(number) || number < double(least) || number > double(most))
-    fail("'{}' must be a whole number from {} to {}, not {}", printable(what), least, most, excerpt(value));
+    fail("'{}' must be a whole number from {} to {}, not {}", printable(what), least, most,
+         excerpt(value));
   return int64_t(number);
 }
 
@@ -75,7 +76,8 @@ void readPinField(Pin &pin, const std::string &key, const Json &value) {
       pin.panel = {axis, whole(size, axis)};
   } else {
     fail("unknown key '{}'; the keys are precision, grid, blocks, chunks, tile_order, paired, "
-         "swap, panel and finish", printable(key));
+         "swap, panel and finish",
+         printable(key));
   }
 }
 
@@ -118,7 +120,8 @@ planner::Policy readPolicy(const Json &json) {
 PlanFile readPlan(const Json &json) {
   PlanFile plan;
   if (object(json, "a plan").contains("version") && json["version"] != planVersion)
-    fail("it has version {}, and this tilec reads version {}", excerpt(json["version"]), planVersion);
+    fail("it has version {}, and this tilec reads version {}", excerpt(json["version"]),
+         planVersion);
   for (const auto &[key, value] : json.items()) {
     if (key == "search")
       plan.policy = readPolicy(value);
@@ -151,10 +154,13 @@ void writePin(const Pin &pin, Json &json) {
   if (pin.swap)
     json["swap"] = *pin.swap;
   if (pin.panel)
-    json["panel"] = pin.panel->second ? Json{{pin.panel->first, pin.panel->second}} : Json::object();
+    json["panel"] =
+        pin.panel->second ? Json{{pin.panel->first, pin.panel->second}} : Json::object();
 }
 
-std::string oneLine(const Json &json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+std::string oneLine(const Json &json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 } // namespace
 
@@ -174,11 +180,12 @@ PlanFile parsePlan(std::string_view json, std::string_view fileName) {
 std::string toJson(const PlanFile &plan) {
   std::string text = fmt::format("{{\n  \"version\": {},\n", planVersion);
   if (const std::optional<planner::Policy> &policy = plan.policy)
-    text += fmt::format("  \"search\": {},\n", oneLine({{"transient_bytes", policy->transientBytes},
-                                                        {"resident_bytes", policy->residentBytes},
-                                                        {"resident_price", policy->residentPrice},
-                                                        {"table_price", policy->tablePrice},
-                                                        {"weights_per_chip", policy->weightsPerChip}}));
+    text +=
+        fmt::format("  \"search\": {},\n", oneLine({{"transient_bytes", policy->transientBytes},
+                                                    {"resident_bytes", policy->residentBytes},
+                                                    {"resident_price", policy->residentPrice},
+                                                    {"table_price", policy->tablePrice},
+                                                    {"weights_per_chip", policy->weightsPerChip}}));
   text += "  \"operations\": {";
   for (const PlanEntry &entry : plan.entries) {
     Json json = Json::object();

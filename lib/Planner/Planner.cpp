@@ -25,7 +25,8 @@ int64_t dataBytes(int64_t capacity, const Target &target) {
 
 } // namespace
 
-Planner::Planner(const Problem &problem) : problem(problem), search(std::make_unique<Search>(problem)) {}
+Planner::Planner(const Problem &problem)
+    : problem(problem), search(std::make_unique<Search>(problem)) {}
 Planner::~Planner() = default;
 
 int64_t Planner::bytesOf(const Plan &plan) const {
@@ -33,7 +34,9 @@ int64_t Planner::bytesOf(const Plan &plan) const {
          plan.estimate.transientBytes + gapBytes;
 }
 
-int64_t Planner::reservedBytesOf(const Plan &plan) const { return reservedBy(plan.estimate, problem.target); }
+int64_t Planner::reservedBytesOf(const Plan &plan) const {
+  return reservedBy(plan.estimate, problem.target);
+}
 
 bool Planner::needsStreaming() const {
   const Target &target = problem.target;
@@ -43,11 +46,12 @@ bool Planner::needsStreaming() const {
 Plan Planner::solve(const Policy &policy) {
   Plan plan = search->run(policy);
   const Estimate &estimate = plan.estimate;
-  logInfo(fmt::format("plan: {} cycles by estimate; a tile has {} transient of {}, {} resident, {} of "
-                      "tables; prices {:.2f} and {:.2f}",
-                      withCommas(int64_t(estimate.cycles)), humanBytes(estimate.transientBytes),
-                      humanBytes(policy.transientBytes), humanBytes(estimate.residentBytes),
-                      humanBytes(estimate.tableEntries), policy.residentPrice, policy.tablePrice));
+  logInfo(
+      fmt::format("plan: {} cycles by estimate; a tile has {} transient of {}, {} resident, {} of "
+                  "tables; prices {:.2f} and {:.2f}",
+                  withCommas(int64_t(estimate.cycles)), humanBytes(estimate.transientBytes),
+                  humanBytes(policy.transientBytes), humanBytes(estimate.residentBytes),
+                  humanBytes(estimate.tableEntries), policy.residentPrice, policy.tablePrice));
   return plan;
 }
 
@@ -58,7 +62,8 @@ Plan Planner::refine(Policy policy, int64_t capacity, int64_t tableReserve) {
   for (int round = 0; round < mostRounds; ++round) {
     Plan plan = solve(policy);
     Estimate estimate = plan.estimate;
-    int64_t tableExcess = target.memoryBase + reservedBy(estimate, target) + tableReserve - target.region1Base;
+    int64_t tableExcess =
+        target.memoryBase + reservedBy(estimate, target) + tableReserve - target.region1Base;
     int64_t excess = bytesOf(plan) - capacity;
     if (!best || std::max(excess, tableExcess) < bestExcess) {
       bestExcess = std::max(excess, tableExcess);
@@ -67,15 +72,29 @@ Plan Planner::refine(Policy policy, int64_t capacity, int64_t tableReserve) {
     if (bestExcess <= 0)
       break;
 
+    // Tables have a limit of their own. Start at a price that makes them a few percent of the plan.
+    if (tableExcess > 0) {
+      policy.tablePrice =
+          std::max(4 * policy.tablePrice, 0.05 * estimate.cycles / double(usualTableBytes));
+      if (excess <= tableExcess + usualTableBytes)
+        continue;
+      excess -= tableExcess;
+    }
     // Replicated weights go first, then short transfers and large blocks together.
     int64_t leanest = search->weightBytes() * (policy.weightsPerChip ? target.chips : 1);
-    bool pinsMuch = estimate.residentBytes > leanest + leanest / 8 + excess / 2 && policy.residentPrice < 1;
-    policy.tablePrice *= tableExcess > 0 ? 8 : pinsMuch ? 1.5 : 2.5;
-    if (excess <= 0)
-      continue;
-    policy.residentPrice *= pinsMuch ? 3 : 2;
-    if (policy.residentBytes > 0 && estimate.residentBytes > usualTableBytes)
-      policy.residentBytes = std::max<int64_t>(0, std::min(policy.residentBytes, estimate.residentBytes) - excess);
+    if (policy.residentBytes >= 0)
+      leanest = std::min(leanest, policy.residentBytes);
+    bool pinsMuch = estimate.residentBytes > leanest + leanest / 16 + excess / 2;
+    // No price helps an operation that is too large in any layout.
+    if (!pinsMuch && estimate.transientBytes > capacity)
+      break;
+    policy.tablePrice *= tableExcess > 0 ? 1 : pinsMuch ? 1.5 : 2.5;
+    // What a pinned weight saves on the links dwarfs what it saves on a chip, so follow the cycles.
+    double worth = pinsMuch && round ? 0.25 * estimate.cycles / double(estimate.residentBytes) : 0;
+    policy.residentPrice = std::max(policy.residentPrice * (pinsMuch ? 3 + round : 2), worth);
+    if (policy.residentBytes > 0 && !pinsMuch && estimate.residentBytes > usualTableBytes)
+      policy.residentBytes =
+          std::max<int64_t>(0, std::min(policy.residentBytes, estimate.residentBytes) - excess);
     else if (!pinsMuch)
       policy.transientBytes = std::min(policy.transientBytes, estimate.transientBytes) -
                               std::min(excess * (round + 2) / 4, policy.transientBytes / 3);
@@ -90,12 +109,16 @@ Plan Planner::fit(bool stream, int64_t reserve, int64_t tableReserve) {
   // Keeping a weight where it is read saves a sixth to a third of a cycle for each of its bytes.
   constexpr double ample = 0.02, scarce = 0.4;
   if (!stream) {
-    Policy policy{.weightsPerChip = !problem.sharesWeights && weights * target.chips < data * 3 / 4};
+    Policy policy{.weightsPerChip =
+                      !problem.sharesWeights && weights * target.chips < data * 3 / 4};
     int64_t resident = weights * (policy.weightsPerChip ? target.chips : 1);
     policy.transientBytes = std::max<int64_t>(data - resident - resident / 16, 32768);
     policy.residentPrice = resident * 6 < data ? ample : scarce;
     policy.tablePrice = policy.residentPrice;
-    return needsStreaming() ? solve(policy) : refine(policy, capacity, tableReserve);
+    if (!needsStreaming())
+      return refine(policy, capacity, tableReserve);
+    policy.residentPrice = 1e4;
+    return solve(policy);
   }
 
   // Room for blocks is room that weights lose, so try a few ways to share it.
@@ -106,7 +129,7 @@ Plan Planner::fit(bool stream, int64_t reserve, int64_t tableReserve) {
   for (int64_t transient : {data, data / 2, data / 4}) {
     int64_t resident = (data - transient) * 15 / 16;
     // With little of the model resident anyway, more room for blocks is the better use.
-    if (best && resident * 8 < weights)
+    if (best && resident * 2 < weights)
       continue;
     Plan plan = refine({transient, resident, 2 * scarce, scarce, false}, capacity, tableReserve);
     if (!best || rank(plan) < rank(*best))
@@ -121,7 +144,8 @@ void shareWeights(const Problem &planned, const Plan &plan, Problem &problem) {
     byName[planned.nodes[i].name] = i;
   for (Node &node : problem.nodes) {
     auto twin = byName.find(node.name);
-    if (node.name.empty() || twin == byName.end() || planned.nodes[twin->second].task.kind != node.task.kind)
+    if (node.name.empty() || twin == byName.end() ||
+        planned.nodes[twin->second].task.kind != node.task.kind)
       continue;
     const auto &[signature, choice, layouts, routes, rejected] = plan.nodes[twin->second].main;
     Rule rule = ruleFor(signature, choice);
@@ -136,7 +160,10 @@ void shareWeights(const Problem &planned, const Plan &plan, Problem &problem) {
       if (routes[i].kind < Route::Kind::Spread || !isLarge(layouts.operands[i]) ||
           node.operands[i].view.shape() != signature.stored[i])
         continue;
-      node.pin = {.chunks = whole.chunks, .tileOrder = whole.tileOrder, .swap = whole.swap, .panel = whole.panel};
+      node.pin = {.chunks = whole.chunks,
+                  .tileOrder = whole.tileOrder,
+                  .swap = whole.swap,
+                  .panel = whole.panel};
       for (int64_t axis : rule.operands[i].axes)
         if (axis >= 0)
           node.pin.blocks[rule.axes[axis].name] = choice.blocks[axis];

@@ -11,7 +11,8 @@ IndexMap storedView(const Task &task, size_t operand, const IndexMap &view) {
 
 static void checkPlacement(const Placement &placement, const Target &target) {
   Layouts layouts = checkedLayoutsFor(placement.signature, placement.choice);
-  if (layouts.operands != placement.layouts.operands || layouts.results != placement.layouts.results)
+  if (layouts.operands != placement.layouts.operands ||
+      layouts.results != placement.layouts.results)
     fail("its layouts are not those of its choice");
   if (int64_t points = layouts.results[0].points; points > target.totalTiles())
     fail("it needs {} tiles, of {}", points, target.totalTiles());
@@ -23,7 +24,8 @@ static void checkPlacement(const Placement &placement, const Target &target) {
     if (stage && (!stage->replicas.empty() || stage->points > target.totalTiles()))
       fail("operand {} has a stage with replicas, or on too many tiles", i);
     bool isSpread = kind == Route::Kind::Spread || kind == Route::Kind::Streamed;
-    if (!stage && !isSpread && (layout.serial || (kind == Route::Kind::Host && !layout.replicas.empty())))
+    if (!stage && !isSpread &&
+        (layout.serial || (kind == Route::Kind::Host && !layout.replicas.empty())))
       fail("operand {} needs a stage", i);
   }
 }
@@ -35,7 +37,8 @@ void check(const Problem &problem, const Plan &plan) {
     const auto &[main, finisher] = plan.nodes[i];
     try {
       if (main.routes.size() != problem.nodes[i].operands.size())
-        fail("it has {} routes for {} operands", main.routes.size(), problem.nodes[i].operands.size());
+        fail("it has {} routes for {} operands", main.routes.size(),
+             problem.nodes[i].operands.size());
       if (finisher.has_value() != (main.layouts.partials > 0))
         fail("exactly the operations with partial results need a finisher");
       if (problem.nodes[i].kind == Node::Kind::Compute)

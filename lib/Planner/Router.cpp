@@ -25,7 +25,9 @@ Layout cutInto(Layout layout, int64_t pieces, const Target &target) {
       break;
     visited[axis] = true;
     AxisLayout &cut = layout.axes[axis];
-    int64_t unit = cut.panel ? cut.panel : axis == layout.order.back() ? 8 / sizeOf(layout.type) : 1;
+    int64_t unit = cut.panel                     ? cut.panel
+                   : axis == layout.order.back() ? 8 / sizeOf(layout.type)
+                                                 : 1;
     int64_t units = ceilDiv(cut.block, unit);
     cut.block = unit * ceilDiv(units, pieces);
     pieces = std::max<int64_t>(1, pieces / units);
@@ -49,7 +51,8 @@ std::vector<Layout> stagesFor(const Layout &layout, const Target &target) {
   for (int64_t pieceBytes : {64, 1024, 2048, 4096}) {
     if (pieceBytes < 1024 && !layout.serial && bytes > 4096)
       continue;
-    for (int64_t pieces = std::clamp<int64_t>(bytes / pieceBytes, 1, most);; pieces -= 1 + pieces / 16) {
+    for (int64_t pieces = std::clamp<int64_t>(bytes / pieceBytes, 1, most);;
+         pieces -= 1 + pieces / 16) {
       Layout stage = cutInto(layout, pieces, target);
       if (stage.points > tiles)
         continue;
@@ -65,7 +68,9 @@ std::vector<Layout> stagesFor(const Layout &layout, const Target &target) {
 
 bool isLarge(const Layout &layout) { return product(layout.shape()) * sizeOf(layout.type) > 65536; }
 
-bool isCopiedPerChip(const Layout &layout, bool weightsPerChip) { return weightsPerChip || !isLarge(layout); }
+bool isCopiedPerChip(const Layout &layout, bool weightsPerChip) {
+  return weightsPerChip || !isLarge(layout);
+}
 
 LayoutId Router::intern(const Layout &layout) {
   auto [entry, isNew] = ids.try_emplace(layout, LayoutId(entries.size()));
@@ -83,7 +88,8 @@ int32_t Router::internView(const IndexMap &view, const Shape &offsets) {
 }
 
 Itinerary Router::direct(int32_t view, LayoutId from, LayoutId to) {
-  auto [entry, isNew] = costs.try_emplace(uint64_t(view) << 48 | uint64_t(from) << 24 | uint64_t(to));
+  auto [entry, isNew] =
+      costs.try_emplace(uint64_t(view) << 48 | uint64_t(from) << 24 | uint64_t(to));
   MoveCost &cost = entry->second;
   hits += !isNew;
   if (isNew)

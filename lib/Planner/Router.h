@@ -70,8 +70,6 @@ private:
   std::unordered_map<uint64_t, MoveCost> costs;
 };
 
-
-
 } // namespace tilec::planner
 
 #endif // TILEC_LIB_PLANNER_ROUTER_H

@@ -9,8 +9,6 @@ namespace {
 
 using enum Rule::Split;
 
-
-
 Shape prefixed(int64_t first, Shape rest) {
   rest.insert(rest.begin(), first);
   return rest;
@@ -115,7 +113,8 @@ Rule attentionRule(const Task &task, const Choice &) {
     rule.operands.push_back({type, {Batch, Queries, Keys}, {Batch, Keys, Queries, Keys}, first});
   Rule::Access statistics{ScalarType::F32, {Batch, Queries}, {Batch, Queries}};
   rule.results = {{type, {Batch, Queries, Width}, {Batch, Width, Queries, Width}, second},
-                  statistics, statistics};
+                  statistics,
+                  statistics};
   return rule;
 }
 
@@ -143,7 +142,8 @@ Rule walkingRule(const Task &task, const Choice &form) {
 
   Rule::Access steps = withInner(rest, rule.inner, form.swap);
   for (const TensorType &type : task.operands)
-    rule.operands.push_back(retyped(type.shape.size() == walked.size() ? steps : rest, type.element));
+    rule.operands.push_back(
+        retyped(type.shape.size() == walked.size() ? steps : rest, type.element));
   for (const TensorType &type : task.results)
     rule.results.push_back(retyped(task.kind == TaskKind::Scan ? steps : rest, type.element));
   return rule;
@@ -206,7 +206,8 @@ std::vector<Choice> formsOf(const Signature &signature) {
   case TaskKind::Quantize:
     addPanelForms(forms, shape, 16);
     if (shape.size() == 2)
-      forms.insert(forms.end(), {{.panelAxis = 1, .panel = 32}, {.swap = true, .panelAxis = 1, .panel = 32}});
+      forms.insert(forms.end(),
+                   {{.panelAxis = 1, .panel = 32}, {.swap = true, .panelAxis = 1, .panel = 32}});
     break;
   case TaskKind::Map:
   case TaskKind::Gelu:
@@ -222,7 +223,8 @@ std::vector<Choice> formsOf(const Signature &signature) {
     break;
   }
   // A product of f16 into f32 writes panels of 8.
-  if (type == ScalarType::F32 || (!task.operands.empty() && task.operands[0].element == ScalarType::F32))
+  if (type == ScalarType::F32 ||
+      (!task.operands.empty() && task.operands[0].element == ScalarType::F32))
     if (forms.size() > 1 && forms[1].panel)
       addPanelForms(forms, shape, 8);
   return forms;
@@ -231,8 +233,8 @@ std::vector<Choice> formsOf(const Signature &signature) {
 Rule ruleFor(const Signature &signature, const Choice &form) {
   // In the order of TaskKind.
   constexpr Rule (*rules[])(const Task &, const Choice &) = {
-      elementwiseRule, contractRule, walkingRule,   walkingRule,     walkingRule,
-      indexingRule,    indexingRule, rowRule,       rowRule,         attentionRule,
+      elementwiseRule, contractRule,    walkingRule, walkingRule, walkingRule,
+      indexingRule,    indexingRule,    rowRule,     rowRule,     attentionRule,
       elementwiseRule, elementwiseRule, mergeRule};
   Rule rule = rules[size_t(signature.task.kind)](signature.task, form);
   if (signature.finishes)

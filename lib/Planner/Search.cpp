@@ -8,13 +8,15 @@ namespace tilec::planner {
 
 namespace {
 
-constexpr size_t beamWidth = 20, rivalsKept = 5;
+constexpr size_t beamWidth = 48, rivalsKept = 5;
 
 int64_t evenBytes(const Shape &shape, ScalarType type, const Target &target) {
   return ceilDiv(checkedMul(product(shape), sizeOf(type)), target.totalTiles());
 }
 
-void sortByScore(std::vector<State> &states) { std::ranges::stable_sort(states, {}, &State::score); }
+void sortByScore(std::vector<State> &states) {
+  std::ranges::stable_sort(states, {}, &State::score);
+}
 
 /// Keeps the best plan for each set of live layouts, and the best few of those.
 void prune(std::vector<State> &states) {
@@ -30,7 +32,8 @@ void recordRivals(std::vector<State> &states) {
   auto rivals = std::make_shared<std::vector<Decision>>();
   for (size_t i = 0; i < std::min(rivalsKept, states.size()); ++i) {
     const Decision &rival = *states[i].last;
-    rivals->push_back({.candidate = rival.candidate, .cycles = rival.cycles, .overflow = rival.overflow});
+    rivals->push_back(
+        {.candidate = rival.candidate, .cycles = rival.cycles, .overflow = rival.overflow});
   }
   for (State &state : states)
     std::const_pointer_cast<Decision>(state.last)->rivals = rivals;
@@ -85,12 +88,14 @@ void Search::findLastUses() {
 
 Catalogue &Search::catalogueOf(const Signature &signature) {
   auto known = std::ranges::find(catalogues, signature, &Catalogue::signature);
-  return known != catalogues.end() ? *known : catalogues.emplace_back(signature, router, problem.target);
+  return known != catalogues.end() ? *known
+                                   : catalogues.emplace_back(signature, router, problem.target);
 }
 
 Step Search::stepFor(size_t index) {
   const Node &node = problem.nodes[index];
-  Step step{.node = index, .kind = node.kind, .results = node.results, .iterations = node.iterations};
+  Step step{
+      .node = index, .kind = node.kind, .results = node.results, .iterations = node.iterations};
   Signature signature{node.task};
   for (const Use &use : node.operands) {
     const Value &value = problem.values[use.value];
@@ -147,12 +152,15 @@ std::vector<const Candidate *> Search::candidatesFor(const Step &step, const Pin
   // Rounding lets operations with about the same room share a shortlist.
   constexpr int64_t grain = 8192;
   int64_t room = policy.transientBytes - step.waitingBytes - pricer.liveBytes(states[0]);
-  Circumstances circumstances{.residentPrice = policy.residentPrice, .weightsPerChip = policy.weightsPerChip};
+  Circumstances circumstances{.residentPrice = policy.residentPrice,
+                              .weightsPerChip = policy.weightsPerChip};
   for (const Need &need : step.needs) {
-    circumstances.isWeight.push_back(need.from == Need::From::Weight || need.from == Need::From::Stream);
+    circumstances.isWeight.push_back(need.from == Need::From::Weight ||
+                                     need.from == Need::From::Stream);
     if (need.from == Need::From::Stream)
       circumstances.residentPrice = std::max(policy.residentPrice, 1.0);
-    if (need.from == Need::From::Value && (need.value >= lastUse.size() || lastUse[need.value] <= step.node))
+    if (need.from == Need::From::Value &&
+        (need.value >= lastUse.size() || lastUse[need.value] <= step.node))
       room += router.bytes(states[0].layoutOf(need.value)) / std::ssize(step.needs);
   }
   circumstances.room = room / grain * grain;
@@ -163,11 +171,16 @@ std::vector<const Candidate *> Search::candidatesFor(const Step &step, const Pin
   } catch (const Error &error) {
     fail("the plan entry for '{}' is impossible: {}", problem.nodes[step.node].name, error.what());
   }
-  for (const Need &need : step.needs)
-    for (const State &state : states) {
-      if (pin != Pin{} || need.from != Need::From::Value || !need.isIdentity)
-        break;
-      const Candidate *inherited = step.catalogue->inherit(state.layoutOf(need.value));
+  // Working where a live value of the same shape lies may save a move, now or at a repeat's end.
+  const Shape &shape = step.catalogue->signature.task.results[0].shape;
+  for (const State &state : states)
+    for (auto [value, layout] : state.live) {
+      bool isAlike =
+          value < lastUse.size()
+              ? problem.values[value].type.shape == shape && !step.catalogue->signature.finishes
+              : step.needs[0].value == value && step.needs[0].isIdentity;
+      const Candidate *inherited =
+          isAlike && pin == Pin{} ? step.catalogue->inherit(layout) : nullptr;
       if (inherited && !std::ranges::count(candidates, inherited))
         candidates.push_back(inherited);
     }
@@ -202,7 +215,8 @@ Search::States Search::carry(const Step &step, const States &states, Pricer &pri
   States next;
   for (const State &state : states) {
     LayoutId layout = state.layoutOf(step.results[0]);
-    const Candidate &candidate = carries.try_emplace(layout, Candidate{.results = {layout}}).first->second;
+    const Candidate &candidate =
+        carries.try_emplace(layout, Candidate{.results = {layout}}).first->second;
     next.push_back(pricer.apply(step, state, candidate, pricer.quote(step, state, candidate)));
   }
   return next;
@@ -244,11 +258,13 @@ Placement Search::placementOf(const Decision &decision) const {
     if (rival.candidate == &chosen)
       continue;
     std::string reason =
-        rival.overflow ? fmt::format("needs {} bytes more than a tile has free", withCommas(rival.overflow))
+        rival.overflow
+            ? fmt::format("needs {} bytes more than a tile has free", withCommas(rival.overflow))
         : rival.cycles > decision.cycles
             ? fmt::format("about {} cycles slower", withCommas(rival.cycles - decision.cycles))
             : "as quick here, but the operations around it cost more cycles or memory";
-    placement.rejected.push_back({describe(ruleFor(placement.signature, choice), choice), reason, rival.cycles});
+    placement.rejected.push_back(
+        {describe(ruleFor(placement.signature, choice), choice), reason, rival.cycles});
   }
   return placement;
 }
@@ -259,9 +275,10 @@ Plan Search::run(const Policy &newPolicy) {
   Pricer pricer(problem, policy, lastUse, router);
   States states(1);
   for (const Step &step : steps) {
-    states = step.kind == Node::Kind::Carry
-                 ? carry(step, states, pricer)
-                 : finish(step, advance(step, problem.nodes[step.node].pin, states, pricer), pricer);
+    states =
+        step.kind == Node::Kind::Carry
+            ? carry(step, states, pricer)
+            : finish(step, advance(step, problem.nodes[step.node].pin, states, pricer), pricer);
     prune(states);
   }
 
@@ -270,7 +287,8 @@ Plan Search::run(const Policy &newPolicy) {
   states.clear();
   for (; decision; decision = decision->previous) {
     NodePlan &node = plan.nodes[decision->node];
-    (decision->catalogue->signature.finishes ? node.finisher.emplace() : node.main) = placementOf(*decision);
+    (decision->catalogue->signature.finishes ? node.finisher.emplace() : node.main) =
+        placementOf(*decision);
   }
   return plan;
 }

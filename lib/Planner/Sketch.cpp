@@ -25,15 +25,17 @@ double computeCycles(const Task &task, const Rule &rule, const Choice &choice) {
     size_t rows = blocks.size() - 3;
     GemmMode mode = gemmMode(in, task.results[0].element);
     return double((rows ? blocks[0] : 1) * timing::gemm(mode, blocks[rows + choice.swap],
-                                                        blocks[rows + 2], blocks[rows + !choice.swap]));
+                                                        blocks[rows + 2],
+                                                        blocks[rows + !choice.swap]));
   }
   if (task.kind == TaskKind::Attention) {
     GemmMode mode = gemmMode(in, in);
-    int64_t queries = blocks[1], keys = blocks[4], scores = roundUp(queries, 6) * keys * sizeOf(in) / 2;
+    int64_t queries = blocks[1], keys = blocks[4],
+            scores = roundUp(queries, 6) * keys * sizeOf(in) / 2;
     int64_t bias = task.operands.size() > 3 ? 32 * keys + 2 * scores : 0;
     int64_t blending = choice.chunks > 1 ? 4000 + queries * (40 + 3 * blocks[3]) : 0;
-    return double(blocks[0] * (timing::gemm(mode, queries, blocks[2], keys) + 13 * scores / 4 + bias +
-                               timing::gemm(mode, queries, keys, blocks[3]) + blending));
+    return double(blocks[0] * (timing::gemm(mode, queries, blocks[2], keys) + 13 * scores / 4 +
+                               bias + timing::gemm(mode, queries, keys, blocks[3]) + blending));
   }
   if (task.kind == TaskKind::Gather)
     return double(blocks[0] * std::max<int64_t>(48, blocks[1] * sizeOf(in) / 2));
@@ -52,7 +54,8 @@ double linkShare(int64_t axis, const Shape &grid, const Choice &choice, const Ta
   if (grid[axis] == 1 || product(grid) <= target.tiles)
     return 0;
   double chips = double(span) * double(target.chips) / double(product(grid));
-  return chips <= 1 ? chips / double(2 * target.chips) / 4 : std::min(0.5, (chips - 1) / double(target.chips));
+  return chips <= 1 ? chips / double(2 * target.chips) / 4
+                    : std::min(0.5, (chips - 1) / double(target.chips));
 }
 
 } // namespace
@@ -63,7 +66,8 @@ Sketch sketch(const Signature &signature, const Rule &rule, const Choice &choice
   Shape grid = gridOf(rule, choice);
   auto busy = std::find_if(choice.gridOrder.rbegin(), choice.gridOrder.rend(),
                            [&](int64_t axis) { return grid[axis] > 1; });
-  int64_t pairedAxis = busy != choice.gridOrder.rend() && (choice.paired || grid[*busy] % 2 == 0) ? *busy : -1;
+  int64_t pairedAxis =
+      busy != choice.gridOrder.rend() && (choice.paired || grid[*busy] % 2 == 0) ? *busy : -1;
   auto chunks = double(choice.chunks);
   double linkRate = double(target.linkBytesPerCycle);
 
@@ -79,7 +83,8 @@ Sketch sketch(const Signature &signature, const Rule &rule, const Choice &choice
         share = std::max(share, linkShare(axis, grid, choice, target));
     }
     double whole = double(bytes * shards) * passes, spread = whole / double(target.totalTiles());
-    double cycles = passes * double(bytes) * cyclesPerByte / (pairedAxis >= 0 && !uses(pairedAxis) ? 2 : 1);
+    double cycles =
+        passes * double(bytes) * cyclesPerByte / (pairedAxis >= 0 && !uses(pairedAxis) ? 2 : 1);
     if (!circumstances.isWeight[i] || !circumstances.weightsPerChip)
       cycles = std::max(cycles, whole * share / linkRate);
     if (circumstances.isWeight[i]) {

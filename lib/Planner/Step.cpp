@@ -10,7 +10,7 @@ namespace tilec::planner {
 namespace {
 
 /// Cycles for each byte over the budget: so many that only a plan with no way out pays them.
-constexpr double overflowPrice = 1e4;
+constexpr double overflowPrice = 1e6;
 constexpr int64_t phaseCycles = timing::exchange(0), bytesPerCall = 64;
 
 } // namespace
@@ -95,7 +95,8 @@ int64_t Pricer::peakOf(const Step &step, const State &state, const Candidate &ca
     stages += ways[i].stageBytes;
     operands += ways[i].operandBytes;
     kept += router[candidate.operands[i]].serial ? ways[i].stageBytes + ways[i].landingBytes : 0;
-    bool dies = need.from == Need::From::Value && diesAt(step, need.value) && isTransient(need.value);
+    bool dies =
+        need.from == Need::From::Value && diesAt(step, need.value) && isTransient(need.value);
     if (candidate.operands[i] == candidate.results[0] && (dies || ways[i].operandBytes) &&
         worksInPlace(step.catalogue->signature.task, i))
       reused = router.bytes(candidate.results[0]);

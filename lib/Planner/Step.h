@@ -60,8 +60,8 @@ struct Step {
 /// Prices a step, for one state before it and one candidate.
 class Pricer {
 public:
-  /// A value is last needed by node `lastUse[value]`. Numbers past the problem's values are those of
-  /// partial results.
+  /// A value is last needed by node `lastUse[value]`. Numbers past the problem's values are those
+  /// of partial results.
   Pricer(const Problem &problem, const Policy &policy, const std::vector<size_t> &lastUse,
          Router &router)
       : problem(problem), policy(policy), lastUse(lastUse), router(router) {}

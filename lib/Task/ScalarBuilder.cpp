@@ -109,9 +109,9 @@ std::optional<Id> ScalarBuilder::simplify(const Instruction &instruction) {
   case Bitcast:
     if (typeOf(a) == type)
       return a;
-    if (Instruction inner = instructions[a];
-        instruction.opcode == Convert && inner.opcode == Convert &&
-        widens(typeOf(inner.args[0]), inner.type))
+    if (Instruction inner = instructions[a]; instruction.opcode == Convert &&
+                                             inner.opcode == Convert &&
+                                             widens(typeOf(inner.args[0]), inner.type))
       return convert(inner.args[0], type);
     return std::nullopt;
   default:
@@ -163,8 +163,8 @@ ScalarProgram ScalarBuilder::finish(std::vector<Id> results, Id storePosition) c
   auto emit = [&](Id root) {
     for (std::vector<Id> stack = {root}; !stack.empty();) {
       Instruction instruction = stack.back() < 0 ? Instruction{} : instructions[stack.back()];
-      auto missing = std::ranges::find_if(instruction.args,
-                                          [&](Id arg) { return !renumbered.contains(arg); });
+      auto missing =
+          std::ranges::find_if(instruction.args, [&](Id arg) { return !renumbered.contains(arg); });
       if (missing != instruction.args.end()) {
         stack.push_back(*missing);
         continue;

@@ -7,9 +7,9 @@
 namespace tilec {
 
 std::span<const std::string_view> enumNames(TaskKind) {
-  static constexpr std::string_view names[] = {"map",     "contract", "reduce",   "fold",    "scan",
-                                               "gather",  "scatter",  "norm",     "softmax",
-                                               "attention", "gelu",   "quantize", "merge"};
+  static constexpr std::string_view names[] = {
+      "map",  "contract", "reduce",    "fold", "scan",     "gather", "scatter",
+      "norm", "softmax",  "attention", "gelu", "quantize", "merge"};
   return names;
 }
 

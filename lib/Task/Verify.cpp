@@ -56,7 +56,8 @@ void verifyContract(const Task &task) {
   result[rank - 1] = right[rank - 2] = shapeOf(task, 1, rank)[rank - 2];
   ScalarType in = task.operands[0].element, other = task.operands[1].element;
   ScalarType out = task.results[0].element;
-  require(isF8(in) ? isF8(other) && out == F16 : other == in && (in == F16 || in == F32) && (out == in || out == F32),
+  require(isF8(in) ? isF8(other) && out == F16
+                   : other == in && (in == F16 || in == F32) && (out == in || out == F32),
           "multiplies f8 to f16, f16 to f16 or f32, or f32 to f32");
   Types wanted = {{in, left}, {other, right}};
   if (isF8(in))
@@ -69,10 +70,12 @@ void verifySerial(const Task &task) {
   const Shape &steps = task.operands[0].shape;
   require(!steps.empty() && task.operands.size() > task.results.size(), "needs an axis to walk");
   Shape rest(steps.begin() + 1, steps.end());
-  Types wanted = withShape({task.operands.begin(), task.operands.end() - std::ssize(task.results)}, steps);
+  Types wanted =
+      withShape({task.operands.begin(), task.operands.end() - std::ssize(task.results)}, steps);
   std::ranges::copy(withShape(task.results, rest), std::back_inserter(wanted));
   expect(task.operands, wanted, "operand");
-  expect(task.results, withShape(task.results, task.kind == TaskKind::Scan ? steps : rest), "result");
+  expect(task.results, withShape(task.results, task.kind == TaskKind::Scan ? steps : rest),
+         "result");
   verifyProgram(task, task.operands);
 }
 
@@ -112,7 +115,8 @@ void verify(const Task &task) {
     return verifyContract(task);
   case TaskKind::Reduce:
     require(!first.shape.empty(), "needs an axis to reduce");
-    require(task.disjoint || !isFloat(type) || type == F16 || type == F32, "works on integers, f16 or f32");
+    require(task.disjoint || !isFloat(type) || type == F16 || type == F32,
+            "works on integers, f16 or f32");
     return signature({first}, {type, Shape(first.shape.begin() + 1, first.shape.end())});
   case TaskKind::Fold:
   case TaskKind::Scan:
@@ -127,7 +131,8 @@ void verify(const Task &task) {
     return verifyProgram(task, {first, first});
   }
   case TaskKind::Norm: {
-    require(task.form == NormForm::Layer || task.form == NormForm::Rms, "is a layer or an rms norm");
+    require(task.form == NormForm::Layer || task.form == NormForm::Rms,
+            "is a layer or an rms norm");
     Types operands(task.form == NormForm::Rms ? 2 : 3, {type, {shapeOf(task, 0, 2)[1]}});
     operands[0] = first;
     return signature(operands, first);

@@ -8,7 +8,11 @@ int main(int argc, char **argv) {
   tilec::registerDialects(registry);
   tilec::registerPasses();
   mlir::registerTransformsPasses();
-  llvm::cl::SetVersionPrinter([](llvm::raw_ostream &out) { out << "tile-opt " TILEC_VERSION "\n"; });
-  return mlir::asMainReturnCode(mlir::MlirOptMain(
-      argc, argv, "Runs tilec's passes one at a time. Example: tile-opt model.mlir --linalg-to-graph --raise-idioms\n", registry));
+  llvm::cl::SetVersionPrinter(
+      [](llvm::raw_ostream &out) { out << "tile-opt " TILEC_VERSION "\n"; });
+  return mlir::asMainReturnCode(
+      mlir::MlirOptMain(argc, argv,
+                        "Runs tilec's passes one at a time. Example: tile-opt model.mlir "
+                        "--linalg-to-graph --raise-idioms\n",
+                        registry));
 }

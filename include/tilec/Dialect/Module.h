@@ -27,7 +27,9 @@ void setInterface(mlir::func::FuncOp function, const Interface &interface);
 /// and moves the builder into it.
 mlir::func::FuncOp createSuccessor(mlir::OpBuilder &builder, mlir::func::FuncOp function);
 /// The name of the function for a `--dynamic` size, or for 0.
-inline std::string programName(int64_t size) { return size ? fmt::format("main_{}", size) : "main"; }
+inline std::string programName(int64_t size) {
+  return size ? fmt::format("main_{}", size) : "main";
+}
 llvm::SmallVector<mlir::func::FuncOp> programsOf(mlir::ModuleOp module);
 
 /// Throws for a type that the machine lacks. `index` is i64, and f64 stays f64.

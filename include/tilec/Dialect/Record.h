@@ -100,7 +100,8 @@ template <typename T> T fromAttribute(mlir::Attribute attr) {
   if constexpr (std::is_same_v<T, uint64_t>) {
     value = T(records::readInteger(attr, INT64_MIN, INT64_MAX));
   } else if constexpr (std::is_integral_v<T>) {
-    value = T(records::readInteger(attr, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
+    value =
+        T(records::readInteger(attr, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
   } else if constexpr (std::is_floating_point_v<T>) {
     value = records::readReal(attr);
   } else if constexpr (std::is_enum_v<T>) {

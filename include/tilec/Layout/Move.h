@@ -4,6 +4,7 @@
 #include "tilec/Layout/IndexMap.h"
 #include "tilec/Layout/Layout.h"
 #include "tilec/Layout/Nest.h"
+#include "tilec/Target/Operands.h"
 
 namespace tilec {
 
@@ -16,10 +17,6 @@ struct Move {
   Shape offsets = {};
   /// The source is a row-major array on the host, without padding.
   bool fromHost = false;
-};
-
-struct ByteRange {
-  int64_t begin = 0, end = 0;
 };
 
 /// What one shard of a move's destination is made of.

@@ -22,7 +22,7 @@ struct LocalProgram {
   int64_t chunks = 1;
 
   int64_t cycles(const Target &target) const;
-  int64_t calls() const { return int64_t(before.size() + body.size() ); }
+  int64_t calls() const { return int64_t(before.size() + body.size()); }
 };
 
 /// The layouts are those that `layoutsFor` gives for some choice. The task's own types are unused.

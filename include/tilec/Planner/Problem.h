@@ -18,7 +18,8 @@ struct Value {
   bool isOutput = false;
 };
 
-/// A view of a value. An input or a constant without a `Source` node is laid out for this use alone.
+/// A view of a value. An input or a constant without a `Source` node is laid out for this use
+/// alone.
 struct Use {
   size_t value = 0;
   IndexMap view;

@@ -61,7 +61,8 @@ struct Task {
   int64_t diagonal = 0;
   /// Whether a softmax row of nothing but −∞ gives zeros, and not NaN.
   bool guarded = false;
-  /// For a Reduce: all parts but one are zero bits, so they combine as integers, whatever their type.
+  /// For a Reduce: all parts but one are zero bits, so they combine as integers, whatever their
+  /// type.
   bool disjoint = false;
 
   bool operator==(const Task &) const = default;

@@ -14,8 +14,8 @@ namespace tilec {
 namespace {
 
 /// A pinned section is [shard][layer], and a spread one [piece][layer][chunk].
-void writeLayer(const WeightImage &weight, int64_t layer, const Tensor &tensor, const Target &target,
-                std::span<std::byte> section) {
+void writeLayer(const WeightImage &weight, int64_t layer, const Tensor &tensor,
+                const Target &target, std::span<std::byte> section) {
   Layout layout = weight.layout, whole = Layout::whole(tensor.type, tensor.shape);
   layout.serial = false;
   IndexMap identity = IndexMap::identity(tensor.shape);
@@ -37,24 +37,28 @@ void writeLayer(const WeightImage &weight, int64_t layer, const Tensor &tensor, 
       int64_t piece = (slot.start + done) / size, offset = (slot.start + done) % size;
       length = std::min(size - offset, chunkBytes - done);
       for (int64_t chunk = 0; chunk < chunks; ++chunk)
-        std::memcpy(&section[((piece * layers + layer) * chunks + chunk) * size + offset], &shard[chunk * chunkBytes + done], length);
+        std::memcpy(&section[((piece * layers + layer) * chunks + chunk) * size + offset],
+                    &shard[chunk * chunkBytes + done], length);
     }
   });
 }
 
 } // namespace
 
-void emitPackage(const std::string &path, const exchange::Image &image, ModuleOp module, const WeightStore *weights) {
+void emitPackage(const std::string &path, const exchange::Image &image, ModuleOp module,
+                 const WeightStore *weights) {
   SymbolTable symbols(module);
   Progress progress("writing weights", std::ssize(image.weights));
   writePackage(path, image.executable, [&](size_t section, std::span<std::byte> bytes) {
     const WeightImage &weight = image.weights[section];
     for (auto [layer, name] : llvm::enumerate(weight.layers)) {
       auto expression = symbols.lookup<graph::ExpressionOp>(name);
-      if (!expression || elementOf(expression.getValue()) != weight.layout.type || !weight.view.fits(shapeOf(expression.getValue())))
+      if (!expression || elementOf(expression.getValue()) != weight.layout.type ||
+          !weight.view.fits(shapeOf(expression.getValue())))
         fail("there is no constant expression '{}' that suits '{}'", name, weight.name);
       Tensor value = graph::Interpreter{weights}.run(expression.getValue())[0];
-      writeLayer(weight, int64_t(layer), materialize({value, weight.view, weight.fill}), image.executable.target, bytes);
+      writeLayer(weight, int64_t(layer), materialize({value, weight.view, weight.fill}),
+                 image.executable.target, bytes);
     }
     progress.advance();
   });

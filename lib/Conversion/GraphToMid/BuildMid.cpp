@@ -16,11 +16,15 @@ using planner::Use;
 OperationInfo infoOf(const Node &node, const Placement &placement, Operation *op) {
   const Task &task = node.task;
   OperationInfo info{.name = node.name,
-                     .kind = node.kind == Node::Kind::Compute ? std::string(nameOf(task.kind)) : "concat",
+                     .kind = node.kind == Node::Kind::Compute ? std::string(nameOf(task.kind))
+                                                              : "concat",
                      .location = placeOf(op->getLoc()),
                      .multiplyAdds = checkedMul(multiplyAddsOf(task), node.iterations)};
   auto list = [](const std::vector<TensorType> &types) {
-    return llvm::join(llvm::map_range(types, [](const TensorType &type) { return typeText(type.shape, type.element); }), ", ");
+    return llvm::join(
+        llvm::map_range(types,
+                        [](const TensorType &type) { return typeText(type.shape, type.element); }),
+        ", ");
   };
   info.shapes = (task.operands.empty() ? "" : list(task.operands) + " → ") + list(task.results);
   ScalarType type = (task.kind == TaskKind::Contract ? task.operands : task.results)[0].element;
@@ -29,7 +33,8 @@ OperationInfo infoOf(const Node &node, const Placement &placement, Operation *op
   Rule rule = ruleFor(placement.signature, placement.choice);
   Shape grid = gridOf(rule, placement.choice);
   for (int64_t axis = 0; axis < std::ssize(grid); ++axis)
-    info.grid.push_back({rule.axes[axis].name, rule.axes[axis].extent, grid[axis], placement.choice.blocks[axis],
+    info.grid.push_back({rule.axes[axis].name, rule.axes[axis].extent, grid[axis],
+                         placement.choice.blocks[axis],
                          axis == rule.inner ? placement.choice.chunks : 1});
   for (const planner::Rejection &rejection : placement.rejected)
     info.rejected.push_back({rejection.grid, rejection.reason, rejection.cycles});
@@ -39,8 +44,9 @@ OperationInfo infoOf(const Node &node, const Placement &placement, Operation *op
 class MidBuilder {
 public:
   MidBuilder(const GraphProblem &graph, const planner::Plan &plan, ModuleOp module)
-      : graph(graph), problem(graph.problem), plan(plan), ops(OpBuilder::atBlockEnd(module.getBody())),
-        location(graph.function->getLoc()), interface(interfaceOf(graph.function)), placed(problem.values.size()) {}
+      : graph(graph), problem(graph.problem), plan(plan),
+        ops(OpBuilder::atBlockEnd(module.getBody())), location(graph.function->getLoc()),
+        interface(interfaceOf(graph.function)), placed(problem.values.size()) {}
 
   void run() {
     func::FuncOp function = createSuccessor(ops, graph.function);
@@ -64,44 +70,55 @@ public:
 
 private:
   template <typename Op, typename... Args> Value create(const Layout &layout, Args &&...args) {
-    Op op = Op::create(ops, location, mid::placedType(ops.getContext(), layout), std::forward<Args>(args)...);
+    Op op = Op::create(ops, location, mid::placedType(ops.getContext(), layout),
+                       std::forward<Args>(args)...);
     setOrigin(op, origin);
     return op;
   }
 
-  Value redistribute(ArrayRef<Value> sources, ArrayRef<IndexMap> views, const Layout &layout, Reason reason,
-                     uint64_t fill = 0, uint64_t axis = 0) {
+  Value redistribute(ArrayRef<Value> sources, ArrayRef<IndexMap> views, const Layout &layout,
+                     Reason reason, uint64_t fill = 0, uint64_t axis = 0) {
     auto attrs = llvm::map_to_vector(views, [&](const IndexMap &view) -> Attribute {
       return graph::IndexMapAttr::get(ops.getContext(), view);
     });
-    return create<mid::RedistributeOp>(layout, reason, sources, ops.getArrayAttr(attrs), axis, fill);
+    return create<mid::RedistributeOp>(layout, reason, sources, ops.getArrayAttr(attrs), axis,
+                                       fill);
   }
 
   Value constant(const Use &use, const Layout &layout, Keeping keeping, uint64_t fill) {
     bool perChip = keeping != Keeping::Pinned && problem.target.chips > 1 &&
-                   planner::isCopiedPerChip(layout, plan.policy.weightsPerChip && keeping != Keeping::Streamed);
-    return create<mid::ConstantOp>(layout, keeping, graph.sources[use.value].layers, use.view, fill, perChip);
+                   planner::isCopiedPerChip(layout, plan.policy.weightsPerChip &&
+                                                        keeping != Keeping::Streamed);
+    return create<mid::ConstantOp>(layout, keeping, graph.sources[use.value].layers, use.view, fill,
+                                   perChip);
   }
 
   /// `source` is null unless the route is a move.
-  Value bring(Value source, const Use &use, const Placement &placement, size_t operand, Reason reason) {
+  Value bring(Value source, const Use &use, const Placement &placement, size_t operand,
+              Reason reason) {
     const auto &[kind, stage] = placement.routes[operand];
     const Layout &layout = placement.layouts.operands[operand], &first = stage ? *stage : layout;
-    uint64_t fill = use.view.guards.empty() ? paddingOf(placement.signature.task, operand).value_or(0) : use.fill;
+    uint64_t fill = use.view.guards.empty()
+                        ? paddingOf(placement.signature.task, operand).value_or(0)
+                        : use.fill;
     if (kind >= Route::Kind::Pinned)
       return constant(use, layout, Keeping(int(kind) - int(Route::Kind::Pinned)), fill);
-    if (kind == Route::Kind::Move && !stage && mid::layoutOf(source) == layout && use.view.isIdentity(shapeOf(source)))
+    if (kind == Route::Kind::Move && !stage && mid::layoutOf(source) == layout &&
+        use.view.isIdentity(shapeOf(source)))
       return source;
-    Value value = kind == Route::Kind::Host
-                      ? create<mid::InputOp>(first, graph.sources[use.value].port, use.view)
-                      : redistribute(source, use.view, first, stage ? Reason::Layout : reason, fill);
+    Value value =
+        kind == Route::Kind::Host
+            ? create<mid::InputOp>(first, graph.sources[use.value].port, use.view)
+            : redistribute(source, use.view, first, stage ? Reason::Layout : reason, fill);
     return stage ? redistribute(value, IndexMap::identity(layout.shape()), layout, reason) : value;
   }
 
   ValueRange compute(const Placement &placement, ArrayRef<Value> operands) {
-    auto types = llvm::map_to_vector(placement.layouts.results,
-                                     [&](const Layout &layout) -> Type { return mid::placedType(ops.getContext(), layout); });
-    auto op = mid::ComputeOp::create(ops, location, types, placement.signature, placement.choice, operands);
+    auto types = llvm::map_to_vector(placement.layouts.results, [&](const Layout &layout) -> Type {
+      return mid::placedType(ops.getContext(), layout);
+    });
+    auto op = mid::ComputeOp::create(ops, location, types, placement.signature, placement.choice,
+                                     operands);
     setOrigin(op, origin);
     return op.getResults();
   }
@@ -114,7 +131,8 @@ private:
     if (chosen.finisher) {
       operands.clear();
       for (auto [i, partial] : llvm::enumerate(results))
-        operands.push_back(bring(partial, {.view = IndexMap::identity(shapeOf(partial))}, *chosen.finisher, i, Reason::PartialSums));
+        operands.push_back(bring(partial, {.view = IndexMap::identity(shapeOf(partial))},
+                                 *chosen.finisher, i, Reason::PartialSums));
       results = compute(*chosen.finisher, operands);
     }
     for (auto [id, result] : llvm::zip(node.results, results))
@@ -129,10 +147,12 @@ private:
     if (node.kind == Node::Kind::Source) {
       Use whole{id, IndexMap::identity(layout.shape())};
       int64_t port = graph.sources[id].port;
-      placed[id] = port >= 0 ? create<mid::InputOp>(layout, port, whole.view) : constant(whole, layout, Keeping::Pinned, 0);
+      placed[id] = port >= 0 ? create<mid::InputOp>(layout, port, whole.view)
+                             : constant(whole, layout, Keeping::Pinned, 0);
       return;
     }
-    auto sources = llvm::map_to_vector(node.operands, [&](const Use &use) { return placed[use.value]; });
+    auto sources =
+        llvm::map_to_vector(node.operands, [&](const Use &use) { return placed[use.value]; });
     auto views = llvm::map_to_vector(node.operands, [](const Use &use) { return use.view; });
     const Shape &offsets = node.operands.back().offsets;
     Value whole = redistribute(sources, views, layout, Reason::Layout, node.operands[0].fill,
@@ -147,7 +167,8 @@ private:
       if (problem.nodes[index].kind == Node::Kind::Carry)
         carried.push_back(problem.nodes[index].results[0]);
     auto initial = llvm::map_to_vector(carried, [&](size_t id) { return placed[id]; });
-    auto repeat = mid::RepeatOp::create(ops, location, ValueRange(initial).getTypes(), first.iterations, initial);
+    auto repeat = mid::RepeatOp::create(ops, location, ValueRange(initial).getTypes(),
+                                        first.iterations, initial);
     Block *body = ops.createBlock(&repeat.getRegion());
     for (size_t id : carried)
       placed[id] = body->addArgument(placed[id].getType(), location);

@@ -42,7 +42,8 @@ private:
   static IndexMap storedViewOf(OpOperand &operand) {
     IndexMap view = termOf(operand.get()).view;
     Operation *user = operand.getOwner();
-    return isTask(user) ? planner::storedView(taskOf(user), operand.getOperandNumber(), view) : view;
+    return isTask(user) ? planner::storedView(taskOf(user), operand.getOperandNumber(), view)
+                        : view;
   }
 
   /// Whether an input or a constant can be laid out for each use alone.
@@ -62,11 +63,13 @@ private:
       return streams || all.size() == 1 || stored <= std::max(elements + elements / 2, 4 * small);
     // The host sends each value once, before the program starts, and pads with zeros.
     Operation *user = all[0]->getOwner();
-    return all.size() == 1 && user->getParentOp() == graph.function && storedViewOf(*all[0]).isInjective() &&
-           !termOf(all[0]->get()).fill && !paddingOf(taskOf(user), all[0]->getOperandNumber()).value_or(0);
+    return all.size() == 1 && user->getParentOp() == graph.function &&
+           storedViewOf(*all[0]).isInjective() && !termOf(all[0]->get()).fill &&
+           !paddingOf(taskOf(user), all[0]->getOperandNumber()).value_or(0);
   }
 
-  size_t define(mlir::Value value, ValueKind kind = ValueKind::Computed, GraphProblem::Source source = {}) {
+  size_t define(mlir::Value value, ValueKind kind = ValueKind::Computed,
+                GraphProblem::Source source = {}) {
     problem.values.push_back({typeOf(value), kind, source.layers ? std::ssize(source.layers) : 1});
     graph.sources.push_back(source);
     return ids[keyOf(value)] = problem.values.size() - 1;
@@ -84,14 +87,17 @@ private:
       return known->second;
     auto constant = base.getDefiningOp<ConstantOp>();
     if (!constant && base.getDefiningOp())
-      throw Error("this graph has not been through 'store-hard-views' and 'split-constants'", ExitCode::BadInput,
-                  placeOf(base.getLoc()));
+      throw Error("this graph has not been through 'store-hard-views' and 'split-constants'",
+                  ExitCode::BadInput, placeOf(base.getLoc()));
     size_t id = constant ? define(base, ValueKind::Constant, {.layers = constant.getLayers()})
-                         : define(base, ValueKind::Input, {.port = cast<BlockArgument>(base).getArgNumber()});
+                         : define(base, ValueKind::Input,
+                                  {.port = cast<BlockArgument>(base).getArgNumber()});
     if (!servesUsesApart(base))
-      add(user, {.kind = Node::Kind::Source,
-                 .name = constant ? cast<FlatSymbolRefAttr>(constant.getLayers()[0]).getValue().str() : "",
-                 .results = {id}});
+      add(user,
+          {.kind = Node::Kind::Source,
+           .name =
+               constant ? cast<FlatSymbolRefAttr>(constant.getLayers()[0]).getValue().str() : "",
+           .results = {id}});
     return id;
   }
 
@@ -103,7 +109,9 @@ private:
   void describeComputation(Operation *op) {
     PlanEntry entry = planEntryOf(op);
     Node node{.kind = isTask(op) ? Node::Kind::Compute : Node::Kind::Assemble,
-              .name = entry.name, .pin = entry.pin, .finishPin = entry.finishPin};
+              .name = entry.name,
+              .pin = entry.pin,
+              .finishPin = entry.finishPin};
     for (OpOperand &operand : op->getOpOperands())
       node.operands.push_back(useOf(operand));
     for (mlir::Value result : op->getResults())
@@ -126,15 +134,18 @@ private:
       for (mlir::Value operand : op.getOperands()) {
         mlir::Value base = termOf(operand).base;
         auto constant = base.getDefiningOp<ConstantOp>();
-        bool isInvariant = constant ? constant.getLayers().size() == 1 : base.getParentBlock() != &body;
+        bool isInvariant =
+            constant ? constant.getLayers().size() == 1 : base.getParentBlock() != &body;
         if (isInvariant && !isa<ViewOp>(op))
           idOf(base, &op);
       }
     std::vector<Use> starts;
     for (OpOperand &operand : repeat->getOpOperands())
       starts.push_back(useOf(operand));
-    for (auto [start, argument, result] : llvm::zip(starts, body.getArguments(), repeat.getResults())) {
-      add(repeat, {.kind = Node::Kind::Assemble, .operands = {start}, .results = {define(argument)}});
+    for (auto [start, argument, result] :
+         llvm::zip(starts, body.getArguments(), repeat.getResults())) {
+      add(repeat,
+          {.kind = Node::Kind::Assemble, .operands = {start}, .results = {define(argument)}});
       ids[keyOf(result)] = problem.values.size() - 1;
     }
 
@@ -142,7 +153,9 @@ private:
     for (Operation &op : body.without_terminator())
       describe(&op);
     for (auto [operand, argument] : llvm::zip(body.back().getOpOperands(), body.getArguments()))
-      add(&body.back(), {.kind = Node::Kind::Carry, .operands = {useOf(operand)}, .results = {ids[keyOf(argument)]}});
+      add(&body.back(), {.kind = Node::Kind::Carry,
+                         .operands = {useOf(operand)},
+                         .results = {ids[keyOf(argument)]}});
     for (Node &node : llvm::drop_begin(problem.nodes, first)) {
       node.iterations = int64_t(repeat.getCount());
       node.firstOfBody = first;
@@ -150,22 +163,53 @@ private:
     }
   }
 
+  void addOutput(GraphProblem::Output output) {
+    problem.values[output.value].isOutput = true;
+    graph.outputs.push_back(std::move(output));
+  }
+
+  /// The host can read the pieces of a result where they lie, which saves holding it twice.
+  bool describeAsOutput(ConcatOp concat) {
+    ArrayRef<OpOperand *> users = uses[keyOf(concat)];
+    if (users.size() != 1 || !isa<func::ReturnOp>(users[0]->getOwner()) ||
+        concat.getInputs().size() == 1)
+      return false;
+    Shape shape = shapeOf(concat), offsets(shape.size(), 0);
+    std::optional<IndexMap> ofPort = invert(termOf(users[0]->get()).view, shape);
+    std::vector<GraphProblem::Output> pieces;
+    for (mlir::Value piece : concat.getInputs()) {
+      Term term = termOf(piece);
+      std::optional<IndexMap> view = invert(term.view, shapeOf(term.base));
+      view = view ? compose(*view, IndexMap::slice(shape, shapeOf(piece), offsets)) : std::nullopt;
+      view = view && ofPort ? compose(*view, *ofPort) : std::nullopt;
+      if (!view || !isTask(term.base.getDefiningOp()))
+        return false;
+      pieces.push_back({users[0]->getOperandNumber(), ids.at(keyOf(term.base)), *view});
+      offsets[concat.getAxis()] += shapeOf(piece)[concat.getAxis()];
+    }
+    for (GraphProblem::Output &piece : pieces)
+      addOutput(std::move(piece));
+    return joinedByHost.insert(users[0]->getOperandNumber()).second;
+  }
+
   void describe(Operation *op) {
     if (auto repeat = dyn_cast<RepeatOp>(op))
       return describeRepeat(repeat);
+    if (auto concat = dyn_cast<ConcatOp>(op); concat && describeAsOutput(concat))
+      return;
     if ((isTask(op) && op->getNumOperands()) || isa<ConcatOp>(op))
       return describeComputation(op);
     if (!isa<func::ReturnOp>(op))
       return;
     for (OpOperand &result : op->getOpOperands()) {
-      if (isEmpty(result.get()))
+      if (isEmpty(result.get()) || joinedByHost.contains(result.getOperandNumber()))
         continue;
       Term term = termOf(result.get());
       std::optional<IndexMap> view = invert(term.view, shapeOf(term.base));
       if (!view || !ids.contains(keyOf(term.base)))
-        throw Error("this graph has not been through 'store-hard-views'", ExitCode::BadInput, placeOf(op->getLoc()));
-      graph.outputs.push_back({result.getOperandNumber(), ids[keyOf(term.base)], *view});
-      problem.values[graph.outputs.back().value].isOutput = true;
+        throw Error("this graph has not been through 'store-hard-views'", ExitCode::BadInput,
+                    placeOf(op->getLoc()));
+      addOutput({result.getOperandNumber(), ids[keyOf(term.base)], *view});
     }
   }
 
@@ -173,11 +217,14 @@ private:
   GraphProblem graph;
   planner::Problem &problem = graph.problem;
   DenseMap<const void *, size_t> ids;
+  DenseSet<unsigned> joinedByHost;
   DenseMap<const void *, SmallVector<OpOperand *>> uses;
 };
 
 } // namespace
 
-GraphProblem describeProblem(func::FuncOp function, bool streams) { return Describer(function, streams).run(); }
+GraphProblem describeProblem(func::FuncOp function, bool streams) {
+  return Describer(function, streams).run();
+}
 
 } // namespace tilec

@@ -39,16 +39,21 @@ const llvm::StringMap<Opcode> &directOps() {
 }
 
 unsigned outcomesOf(arith::CmpIPredicate predicate) {
-  constexpr unsigned outcomes[] = {Equal, Less | Greater, Less, Less | Equal, Greater, Greater | Equal};
+  constexpr unsigned outcomes[] = {Equal,        Less | Greater, Less,
+                                   Less | Equal, Greater,        Greater | Equal};
   auto number = size_t(predicate);
   return number < 6 ? outcomes[number] : outcomes[number - 4] | AsUnsigned;
 }
 
 unsigned outcomesOf(arith::CmpFPredicate predicate) {
   constexpr unsigned all = Less | Equal | Greater;
-  constexpr unsigned ordered[] = {0, Equal, Greater, Greater | Equal, Less, Less | Equal, Less | Greater, all};
+  constexpr unsigned ordered[] = {0,    Equal,        Greater,        Greater | Equal,
+                                  Less, Less | Equal, Less | Greater, all};
   auto number = size_t(predicate);
-  return number < 8 ? ordered[number] : number < 14 ? ordered[number - 7] | Unordered : number == 14 ? Unordered : all | Unordered;
+  return number < 8     ? ordered[number]
+         : number < 14  ? ordered[number - 7] | Unordered
+         : number == 14 ? Unordered
+                        : all | Unordered;
 }
 
 } // namespace
@@ -58,7 +63,8 @@ Id ScalarImporter::compare(unsigned outcomes, Id a, Id b) {
   if (!(outcomes & AsUnsigned) && e.linearOf(a) && e.linearOf(b))
     if (std::optional<Linear> gap = e.linearOf(e.apply(Sub, a, b))) {
       auto [low, high] = gap->range(e.shape);
-      unsigned possible = (low < 0 ? Less : 0) | (low <= 0 && high >= 0 ? Equal : 0) | (high > 0 ? Greater : 0);
+      unsigned possible =
+          (low < 0 ? Less : 0) | (low <= 0 && high >= 0 ? Equal : 0) | (high > 0 ? Greater : 0);
       if ((possible & outcomes) == 0 || (possible & ~outcomes) == 0)
         return e.integer(ScalarType::I1, (possible & outcomes) != 0);
     }
@@ -70,7 +76,8 @@ Id ScalarImporter::roundedDivision(Id a, Id b, bool up) {
   Id zero = e.integer(type, 0), quotient = e.apply(Div, a, b);
   Id inexact = e.compare(Less | Greater, e.apply(Rem, a, b), zero);
   Id wrongWay = e.compare(up ? Greater | Equal : Less, e.apply(Xor, a, b), zero);
-  return e.apply(up ? Add : Sub, quotient, e.convert(e.apply(And, inexact, wrongWay), type, ConvertU));
+  return e.apply(up ? Add : Sub, quotient,
+                 e.convert(e.apply(And, inexact, wrongWay), type, ConvertU));
 }
 
 std::optional<Id> ScalarImporter::importArithmetic(Operation *op, const std::vector<Id> &args) {
@@ -107,8 +114,10 @@ std::optional<Id> ScalarImporter::importArithmetic(Operation *op, const std::vec
   if (name == "isinf" || name == "isfinite")
     return e.compare(name == "isinf" ? Equal : Less, e.apply(Abs, args[0]), real(INFINITY));
   if (name == "isnormal") {
-    Id size = e.apply(Abs, args[0]), least = real(e.typeOf(args[0]) == ScalarType::F16 ? 0x1p-14 : 0x1p-126);
-    return e.apply(And, e.compare(Greater | Equal, size, least), e.compare(Less, size, real(INFINITY)));
+    Id size = e.apply(Abs, args[0]),
+       least = real(e.typeOf(args[0]) == ScalarType::F16 ? 0x1p-14 : 0x1p-126);
+    return e.apply(And, e.compare(Greater | Equal, size, least),
+                   e.compare(Less, size, real(INFINITY)));
   }
   return std::nullopt;
 }

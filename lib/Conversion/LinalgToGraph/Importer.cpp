@@ -19,15 +19,15 @@ ScalarType machineTypeOf(Type type) {
   return declared == ScalarType::F64 ? ScalarType::F32 : declared;
 }
 
-void checkShape(const Shape &shape) {
+void checkShape(const Shape &shape, int64_t mostElements) {
   if (std::ssize(shape) > limits::rank)
     fail("it has rank {}, and the limit is {}", shape.size(), limits::rank);
   int64_t elements = 1;
   for (int64_t extent : shape) {
     if (extent < 0)
       fail("it has a size of {}", extent);
-    if ((elements = checkedMul(elements, std::max<int64_t>(extent, 1))) > limits::elements)
-      fail("it has more than {} elements, the limit", withCommas(limits::elements));
+    if ((elements = checkedMul(elements, std::max<int64_t>(extent, 1))) > mostElements)
+      fail("it has more than {} elements, the limit", withCommas(mostElements));
   }
 }
 
@@ -88,7 +88,8 @@ void Importer::restrictInput(Expression &e, Id id, int64_t low, int64_t high) {
   if (!input || !invert(term->view.withoutBroadcasts(), shapeOf(input)))
     return;
   Shape &range = inputs[input.getArgNumber()].range;
-  range = range.empty() ? Shape{low, high} : Shape{std::max(low, range[0]), std::min(high, range[1])};
+  range =
+      range.empty() ? Shape{low, high} : Shape{std::max(low, range[0]), std::min(high, range[1])};
 }
 
 Value Importer::importConstant(Attribute value, Type type) {
@@ -104,16 +105,19 @@ Value Importer::importConstant(Attribute value, Type type) {
   if (auto integer = dyn_cast<IntegerAttr>(value))
     return builder.splat(result, integer.getValue().getZExtValue());
   if (auto real = dyn_cast<FloatAttr>(value))
-    return real.getType().isF64() ? builder.number(result, real.getValueAsDouble())
-                                  : builder.splat(result, real.getValue().bitcastToAPInt().getZExtValue());
+    return real.getType().isF64()
+               ? builder.number(result, real.getValueAsDouble())
+               : builder.splat(result, real.getValue().bitcastToAPInt().getZExtValue());
 
   if (auto sparse = dyn_cast<SparseElementsAttr>(value); sparse && product(result.shape) < 1 << 28)
     value = DenseElementsAttr::get(shaped, llvm::to_vector(sparse.getValues<Attribute>()));
   auto resource = dyn_cast<DenseResourceElementsAttr>(value);
   if (resource && !resource.getRawHandle().getBlob()) {
     if (!options.withoutWeights)
-      fail("the weights were left out of this file (dense_resource<{}> has no data); export it with "
-           "them, or plan without them with --no-weights", resource.getRawHandle().getKey().str());
+      fail(
+          "the weights were left out of this file (dense_resource<{}> has no data); export it with "
+          "them, or plan without them with --no-weights",
+          resource.getRawHandle().getKey().str());
     return builder.create<graph::WeightOp>(result, fmt::format("elided.{}.weight", elided++));
   }
   if (!resource && !isa<DenseIntOrFPElementsAttr>(value))
@@ -131,7 +135,31 @@ Value Importer::importGlobal(Operation *load, SymbolRefAttr name) {
   if (!tensor || !tensor.hasStaticShape())
     fail("a weight must be a tensor with a static shape");
   TensorType type = resolve(tensor, {});
-  return product(type.shape) ? builder.create<graph::WeightOp>(type, global.getSymName()) : builder.splat(type, 0);
+  return product(type.shape) ? builder.create<graph::WeightOp>(type, global.getSymName())
+                             : builder.splat(type, 0);
+}
+
+Values Importer::importForall(scf::ForallOp op) {
+  Shape first = sizesOf(op.getMixedLowerBound()), steps = sizesOf(op.getMixedStep()), counts;
+  for (auto [low, high, step] : llvm::zip(first, sizesOf(op.getMixedUpperBound()), steps)) {
+    if (step < 1)
+      fail("its step is {}", step);
+    counts.push_back(ceilDiv(std::max<int64_t>(0, high - low), step));
+  }
+  Values shared = (*this)[op.getOutputs()];
+  Shape strides = rowMajorStrides(counts);
+  for (int64_t point = 0; point < product(counts); ++point) {
+    Values arguments;
+    for (auto [low, step, count, stride] : llvm::zip(first, steps, counts, strides))
+      arguments.push_back(
+          builder.splat({ScalarType::I64, {}}, low + point / stride % count * step));
+    llvm::append_range(arguments, shared);
+    importBlock(*op.getBody(), arguments);
+    for (auto insertion : op.getTerminator().getBody()->getOps<tensor::ParallelInsertSliceOp>())
+      values[insertion.getDest()] = importTensorOp(*this, insertion)[0];
+    shared = (*this)[op.getRegionOutArgs()];
+  }
+  return shared;
 }
 
 Values Importer::importControl(Operation *op) {
@@ -153,8 +181,22 @@ Values Importer::importControl(Operation *op) {
     }
     return carried;
   }
+  if (auto loops = dyn_cast<scf::ForallOp>(op))
+    return importForall(loops);
+  if (auto scope = dyn_cast<scf::ExecuteRegionOp>(op)) {
+    if (!scope.getRegion().hasOneBlock())
+      fail("it has branches");
+    return importBlock(scope.getRegion().front(), {});
+  }
+  if (auto choice = dyn_cast<scf::IndexSwitchOp>(op)) {
+    size_t taken =
+        llvm::find(choice.getCases(), sizeOf(choice.getArg())) - choice.getCases().begin();
+    return importBlock(
+        taken < choice.getNumCases() ? choice.getCaseBlock(taken) : choice.getDefaultBlock(), {});
+  }
   if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-    for (Values carried = (*this)[loop.getInits()];; carried = importBlock(*loop.getAfterBody(), carried)) {
+    for (Values carried = (*this)[loop.getInits()];;
+         carried = importBlock(*loop.getAfterBody(), carried)) {
       carried = importBlock(*loop.getBeforeBody(), carried);
       carried.erase(carried.begin());
       if (!sizeOf(loop.getConditionOp().getCondition()))
@@ -168,12 +210,14 @@ Values Importer::importControl(Operation *op) {
     Block *taken = !known ? nullptr : known->front() ? branch.thenBlock() : branch.elseBlock();
     return taken ? importBlock(*taken, {}) : Values();
   }
-  Values results = importBlock(*branch.thenBlock(), {}), others = importBlock(*branch.elseBlock(), {});
+  Values results = importBlock(*branch.thenBlock(), {}),
+         others = importBlock(*branch.elseBlock(), {});
   for (auto [result, other] : llvm::zip(results, others)) {
     if (typeOf(result) != typeOf(other))
       fail("the shape of its result depends on data");
     Expression e(shapeOf(result));
-    result = e.materialize(builder, e.select(e.leaf(builder.broadcast(condition, e.shape)), e.leaf(result), e.leaf(other)));
+    result = e.materialize(builder, e.select(e.leaf(builder.broadcast(condition, e.shape)),
+                                             e.leaf(result), e.leaf(other)));
   }
   return results;
 }
@@ -183,7 +227,8 @@ Values Importer::importOp(Operation *op) {
     return {importConstant(constant.getValue(), constant.getType())};
   if (isa<ml_program::GlobalLoadConstOp, ml_program::GlobalLoadOp>(op))
     return {importGlobal(op, op->getAttrOfType<SymbolRefAttr>("global"))};
-  if (isa<func::CallOp, scf::ForOp, scf::IfOp, scf::WhileOp>(op))
+  if (isa<func::CallOp, scf::ForOp, scf::ForallOp, scf::IfOp, scf::IndexSwitchOp, scf::WhileOp,
+          scf::ExecuteRegionOp>(op))
     return importControl(op);
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
     return importLinalg(*this, structured);
@@ -227,7 +272,9 @@ Values Importer::importBlock(Block &block, ArrayRef<Value> arguments) {
       for (Value result : results)
         checkShape(result ? shapeOf(result) : Shape());
     } catch (const Error &error) {
-      refusals.emplace_back(op.getLoc(), fmt::format("'{}' cannot be compiled: {}", op.getName().getStringRef().str(), error.what()));
+      refusals.emplace_back(op.getLoc(),
+                            fmt::format("'{}' cannot be compiled: {}",
+                                        op.getName().getStringRef().str(), error.what()));
       results.clear();
     } catch (const AlreadyRefused &) {
       // The first cause is on the list.
@@ -236,9 +283,11 @@ Values Importer::importBlock(Block &block, ArrayRef<Value> arguments) {
     for (OpResult result : op.getResults()) {
       auto type = dyn_cast<RankedTensorType>(result.getType());
       bool canStandIn = type && type.hasStaticShape() && type.getElementType().isF32();
-      values[result] = !results.empty() ? results[result.getResultNumber()]
-                       : canStandIn     ? builder.create<graph::WeightOp>({ScalarType::F32, type.getShape().vec()}, "")
-                                        : Value();
+      values[result] =
+          !results.empty() ? results[result.getResultNumber()]
+          : canStandIn
+              ? builder.create<graph::WeightOp>({ScalarType::F32, type.getShape().vec()}, "")
+              : Value();
     }
   }
   if (opsImported > mostOps)

@@ -2,6 +2,7 @@
 #define TILEC_LIB_CONVERSION_LINALGTOGRAPH_IMPORTER_H
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tilec/Conversion/LinalgToGraph.h"
 #include "tilec/Dialect/Graph/Expression.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -48,7 +49,7 @@ public:
 private:
   Values importOp(Operation *op);
   Values importControl(Operation *op);
-  
+  Values importForall(mlir::scf::ForallOp op);
   Value importGlobal(Operation *load, mlir::SymbolRefAttr name);
 
   std::vector<Port> &inputs;
@@ -63,8 +64,9 @@ struct AlreadyRefused {};
 
 /// The machine's type for an element: f64 is narrowed.
 ScalarType machineTypeOf(mlir::Type type);
-/// Throws if a tensor is past the limits.
-void checkShape(const Shape &shape);
+/// Throws if a tensor is past the limits. One inside the model may be far larger than a port, since
+/// it need never be stored: attention's scores are not.
+void checkShape(const Shape &shape, int64_t mostElements = int64_t{1} << 52);
 
 /// Translates scalar ops into an expression.
 class ScalarImporter {
@@ -82,6 +84,7 @@ private:
   std::vector<Id> importControl(Operation *op);
   std::optional<Id> importArithmetic(Operation *op, const std::vector<Id> &args);
   std::vector<Id> importPair(Operation *op, const std::vector<Id> &args);
+  [[noreturn]] void refuse(Operation *op) const;
   Id compare(unsigned outcomes, Id a, Id b);
   Id roundedDivision(Id a, Id b, bool up);
   void importAssertion(Id holds, llvm::StringRef message);
@@ -95,15 +98,16 @@ private:
 /// The element of a graph value at these subscripts: a view if they are affine, else a gather.
 Id extract(Builder &builder, Expression &e, Value tensor, llvm::ArrayRef<Id> subscripts);
 /// `target` with each point's update combined into the element at its subscripts, in order.
-Value scatter(Builder &builder, Expression &e, Value target, llvm::ArrayRef<Id> subscripts, Id update,
-              const ScalarProgram &combine);
+Value scatter(Builder &builder, Expression &e, Value target, llvm::ArrayRef<Id> subscripts,
+              Id update, const ScalarProgram &combine);
 /// The scatter program that overwrites.
 ScalarProgram overwrite(ScalarType type);
 
 /// Folds `updated`, the next values of the placeholders `running`, along the axes `reduced`. The
 /// initial values and the results have the axes `kept`.
-Values reduce(Builder &builder, Expression &e, llvm::ArrayRef<Id> running, llvm::ArrayRef<Id> updated,
-              llvm::ArrayRef<Value> initial, const Shape &reduced, const Shape &kept);
+Values reduce(Builder &builder, Expression &e, llvm::ArrayRef<Id> running,
+              llvm::ArrayRef<Id> updated, llvm::ArrayRef<Value> initial, const Shape &reduced,
+              const Shape &kept);
 /// How `updated` combines `running` with something else, if that is associative, and that operand.
 std::optional<std::pair<Combine, Id>> combinationOf(Expression &e, Id running, Id updated);
 

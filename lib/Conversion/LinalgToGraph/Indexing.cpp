@@ -42,7 +42,8 @@ struct Table {
     Id row = e.integer(i64, 0);
     int64_t count = 1;
     for (int64_t i : rows) {
-      Id clamped = e.apply(Min, e.apply(Max, subscripts[i], e.integer(i64, 0)), e.integer(i64, tensor[i] - 1));
+      Id clamped = e.apply(Min, e.apply(Max, subscripts[i], e.integer(i64, 0)),
+                           e.integer(i64, tensor[i] - 1));
       row = e.apply(Add, e.apply(Mul, row, e.integer(i64, tensor[i])), clamped);
       count *= tensor[i];
     }
@@ -74,8 +75,10 @@ Id extract(Builder &builder, Expression &e, Value tensor, ArrayRef<Id> subscript
       indexAxes.push_back(int64_t(axis));
   Value rows = builder.group(tensor, {table.rows, table.columns});
   Value indices = builder.group(e.materialize(builder, table.index), {indexAxes});
-  Task gather{.kind = TaskKind::Gather, .results = {{type, {shapeOf(indices)[0], shapeOf(rows)[1]}}}};
-  return e.leaf(builder.ungroup(builder.task(gather, {rows, indices})[0], e.shape, {indexAxes, table.columnAxes}));
+  Task gather{.kind = TaskKind::Gather,
+              .results = {{type, {shapeOf(indices)[0], shapeOf(rows)[1]}}}};
+  return e.leaf(builder.ungroup(builder.task(gather, {rows, indices})[0], e.shape,
+                                {indexAxes, table.columnAxes}));
 }
 
 Value scatter(Builder &builder, Expression &e, Value target, ArrayRef<Id> subscripts, Id update,
@@ -84,12 +87,14 @@ Value scatter(Builder &builder, Expression &e, Value target, ArrayRef<Id> subscr
     return target;
   Shape shape = shapeOf(target), indexAxes = firstIntegers(e.shape.size());
   Table table(e, shape, subscripts);
-  std::erase_if(indexAxes, [&](int64_t axis) { return llvm::is_contained(table.columnAxes, axis); });
+  std::erase_if(indexAxes,
+                [&](int64_t axis) { return llvm::is_contained(table.columnAxes, axis); });
   Value rows = builder.group(target, {table.rows, table.columns});
   Value indices = builder.group(e.materialize(builder, table.index), {indexAxes});
   Value updates = builder.group(e.materialize(builder, update), {indexAxes, table.columnAxes});
   Task task{.kind = TaskKind::Scatter, .results = {typeOf(rows)}, .program = combine};
-  return builder.ungroup(builder.task(task, {rows, indices, updates})[0], shape, {table.rows, table.columns});
+  return builder.ungroup(builder.task(task, {rows, indices, updates})[0], shape,
+                         {table.rows, table.columns});
 }
 
 ScalarProgram overwrite(ScalarType type) {

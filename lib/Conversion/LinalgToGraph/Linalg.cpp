@@ -23,9 +23,11 @@ public:
     std::vector<Id> arguments;
     for (size_t i = 0; i < operands.size(); ++i) {
       bool accumulates = i >= firstInit && !axesOf(i, /*used=*/false).empty();
-      bool isRead = i < op.getBlock()->getNumArguments() && !op.getBlock()->getArgument(i).use_empty();
-      arguments.push_back(accumulates || !isRead ? e.placeholder(elementOf(operands[i]))
-                                                 : extract(builder, e, operands[i], subscriptsOf(i)));
+      bool isRead =
+          i < op.getBlock()->getNumArguments() && !op.getBlock()->getArgument(i).use_empty();
+      arguments.push_back(accumulates || !isRead
+                              ? e.placeholder(elementOf(operands[i]))
+                              : extract(builder, e, operands[i], subscriptsOf(i)));
     }
     running.assign(arguments.begin() + ptrdiff_t(firstInit), arguments.end());
     updated = scalars.importBlock(*op.getBlock(), arguments);
@@ -42,7 +44,8 @@ private:
       for (auto [expr, extent] : llvm::zip(map.getResults(), shapeOf(operand))) {
         auto loop = dyn_cast<AffineDimExpr>(expr);
         if (loop && !llvm::is_contained({int64_t{-1}, extent}, extents[loop.getPosition()]))
-          fail("its operands give loop {} both {} and {} iterations", loop.getPosition(), extents[loop.getPosition()], extent);
+          fail("its operands give loop {} both {} and {} iterations", loop.getPosition(),
+               extents[loop.getPosition()], extent);
         if (loop)
           extents[loop.getPosition()] = extent;
       }
@@ -55,7 +58,9 @@ private:
   /// The loops longer than one iteration that an operand's subscripts do, or do not, use.
   Shape axesOf(size_t operand, bool used) const {
     Shape axes = firstIntegers(e.shape.size());
-    std::erase_if(axes, [&](int64_t axis) { return e.shape[axis] == 1 || maps[operand].isFunctionOfDim(axis) != used; });
+    std::erase_if(axes, [&](int64_t axis) {
+      return e.shape[axis] == 1 || maps[operand].isFunctionOfDim(axis) != used;
+    });
     return axes;
   }
 
@@ -74,7 +79,8 @@ private:
     std::vector<size_t> group = {result};
     for (size_t i = 0; i < group.size(); ++i)
       for (Id leaf : e.leavesOf(updated[group[i]]))
-        if (size_t other = llvm::find(running, leaf) - running.begin(); !e.termAt(leaf) && !llvm::is_contained(group, other))
+        if (size_t other = llvm::find(running, leaf) - running.begin();
+            !e.termAt(leaf) && !llvm::is_contained(group, other))
           group.push_back(other);
     llvm::sort(group);
     return group;
@@ -97,10 +103,12 @@ private:
         fail("results that depend on one another are reduced along different loops");
       from.push_back(running[member]);
       to.push_back(updated[member]);
-      Id start = extract(builder, e, operands[firstInit + member], subscriptsOf(firstInit + member));
+      Id start =
+          extract(builder, e, operands[firstInit + member], subscriptsOf(firstInit + member));
       initial.push_back(builder.group(e.materialize(builder, start), groups));
     }
-    Value total = reduce(builder, e, from, to, initial, reduced, kept)[llvm::find(group, result) - group.begin()];
+    Value total = reduce(builder, e, from, to, initial, reduced,
+                         kept)[llvm::find(group, result) - group.begin()];
     return place(operand, builder.ungroup(total, e.shape, groups));
   }
 

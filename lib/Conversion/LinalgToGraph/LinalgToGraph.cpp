@@ -23,8 +23,10 @@ func::FuncOp findEntry(ModuleOp module, const std::string &name) {
     names += (names.empty() ? "" : ", ") + function.getName().str();
   }
   if (all.empty())
-    throw Error("the file has no function", ExitCode::BadInput, placeOf(module.getLoc()));
-  fail("there is no function '{}'\n  note: choose one with --entry: {}", name.empty() ? "main" : name, names);
+    throw Error("the file has no function", ExitCode::BadInput,
+                StringRef(placeOf(module.getLoc())).rsplit(':').first.rsplit(':').first.str());
+  fail("there is no function '{}'\n  note: choose one with --entry: {}",
+       name.empty() ? "main" : name, names);
 }
 
 [[noreturn]] void refuse(const std::vector<std::pair<Location, std::string>> &refusals) {
@@ -42,7 +44,8 @@ func::FuncOp importProgram(func::FuncOp entry, const ImportOptions &options, int
   MLIRContext *context = entry.getContext();
   Interface interface = importing::resolveInputs(entry, options, size);
   OpBuilder ops(context);
-  OwningOpRef function = func::FuncOp::create(ops, entry.getLoc(), programName(size), ops.getFunctionType({}, {}));
+  OwningOpRef function =
+      func::FuncOp::create(ops, entry.getLoc(), programName(size), ops.getFunctionType({}, {}));
   Block *body = function->addEntryBlock();
   ops.setInsertionPointToEnd(body);
   for (const Port &port : interface.inputs) {
@@ -73,10 +76,12 @@ func::FuncOp importProgram(func::FuncOp entry, const ImportOptions &options, int
 
 void warnOfF64(ModuleOp module, func::FuncOp entry) {
   auto isF64 = [](Type type) { return getElementTypeOrSelf(type).isF64(); };
-  bool found = llvm::any_of(entry.getArgumentTypes(), isF64) || llvm::any_of(entry.getResultTypes(), isF64);
+  bool found =
+      llvm::any_of(entry.getArgumentTypes(), isF64) || llvm::any_of(entry.getResultTypes(), isF64);
   module.walk([&](Operation *op) {
     auto dense = op->getAttrOfType<ElementsAttr>("value");
-    bool isWeight = op->getName().getDialectNamespace() == "ml_program" || (dense && dense.getNumElements() > 1);
+    bool isWeight = op->getName().getDialectNamespace() == "ml_program" ||
+                    (dense && dense.getNumElements() > 1);
     found |= isWeight && llvm::any_of(op->getResultTypes(), isF64);
   });
   if (found)
@@ -90,8 +95,8 @@ void convertLinalgToGraph(ModuleOp module, const ImportOptions &options) {
   importing::lowerWithUpstream(module);
   func::FuncOp entry = findEntry(module, options.entry);
   if (!entry.getBody().hasOneBlock())
-    throw Error("the function has branches; only 'scf' with constant bounds is supported", ExitCode::BadInput,
-                placeOf(entry.getLoc()));
+    throw Error("the function has branches; only 'scf' with constant bounds is supported",
+                ExitCode::BadInput, placeOf(entry.getLoc()));
   warnOfF64(module, entry);
 
   std::set<int64_t, std::greater<>> sizes(options.dynamicSizes.begin(), options.dynamicSizes.end());
@@ -100,8 +105,10 @@ void convertLinalgToGraph(ModuleOp module, const ImportOptions &options) {
     programs.push_back(importProgram(entry, options, size));
 
   module.getBody()->clear();
-  module->setDiscardableAttrs(llvm::filter_to_vector(
-      module->getDiscardableAttrs(), [](NamedAttribute attr) { return attr.getName().strref().starts_with("tilec."); }));
+  module->setDiscardableAttrs(
+      llvm::filter_to_vector(module->getDiscardableAttrs(), [](NamedAttribute attr) {
+        return attr.getName().strref().starts_with("tilec.");
+      }));
   for (OwningOpRef<func::FuncOp> &program : programs)
     module.push_back(program.release());
 }

@@ -1,4 +1,5 @@
 #include "Importer.h"
+#include "tilec/Support/Limits.h"
 
 using namespace mlir;
 
@@ -13,7 +14,8 @@ namespace {
 std::string shapeText(const Shape &shape, std::string_view open = "?") {
   std::string text;
   for (int64_t extent : shape)
-    text += (text.empty() ? "" : "x") + (ShapedType::isDynamic(extent) ? std::string(open) : std::to_string(extent));
+    text += (text.empty() ? "" : "x") +
+            (ShapedType::isDynamic(extent) ? std::string(open) : std::to_string(extent));
   return text;
 }
 
@@ -34,10 +36,12 @@ Port portOf(Type type, DictionaryAttr attrs, const std::string &fallbackName) {
 /// Returns whether some size was left to `--dynamic`.
 bool applyShape(std::vector<Port> &inputs, const std::string &flag, int64_t size) {
   auto [name, sizes] = StringRef(flag).rsplit('=');
-  size_t number = llvm::find_if(inputs, [&](const Port &port) { return port.name == name; }) - inputs.begin();
+  size_t number =
+      llvm::find_if(inputs, [&](const Port &port) { return port.name == name; }) - inputs.begin();
   if (number == inputs.size() && (name.getAsInteger(10, number) || number >= inputs.size())) {
     auto names = llvm::map_range(inputs, [](const Port &port) { return port.name; });
-    misuse(flag, fmt::format("expected NAME=4x128, where NAME is a number or one of: {}", llvm::join(names, ", ")));
+    misuse(flag, fmt::format("expected NAME=4x128, where NAME is a number or one of: {}",
+                             llvm::join(names, ", ")));
   }
   Port &port = inputs[number];
   SmallVector<StringRef> words;
@@ -51,12 +55,14 @@ bool applyShape(std::vector<Port> &inputs, const std::string &flag, int64_t size
     int64_t value = 0;
     if (follows)
       word.consume_front("+");
-    if (!(follows && word.empty()) && (word.getAsInteger(10, value) || std::abs(value) > 1LL << 40 || (!follows && value < 0)))
+    if (!(follows && word.empty()) &&
+        (word.getAsInteger(10, value) || std::abs(value) > 1LL << 40 || (!follows && value < 0)))
       misuse(flag, "each size is a whole number, ? or ?+N");
     if (follows && !size)
       misuse(flag, "a ? needs --dynamic to give it a value");
     if (!ShapedType::isDynamic(port.shape[axis]) && (follows || value != port.shape[axis]))
-      misuse(flag, fmt::format("axis {} of '{}' is fixed at {}", axis, port.name, port.shape[axis]));
+      misuse(flag,
+             fmt::format("axis {} of '{}' is fixed at {}", axis, port.name, port.shape[axis]));
     port.shape[axis] = follows ? size + value : value;
     if (!follows)
       std::erase(port.dynamicAxes, axis);
@@ -70,7 +76,8 @@ Interface resolve(func::FuncOp entry, const ImportOptions &options, int64_t size
   for (auto [i, type] : llvm::enumerate(entry.getArgumentTypes()))
     interface.inputs.push_back(portOf(type, entry.getArgAttrDict(i), fmt::format("input_{}", i)));
   for (auto [i, type] : llvm::enumerate(entry.getResultTypes()))
-    interface.outputs.push_back(portOf(type, entry.getResultAttrDict(i), fmt::format("output_{}", i)));
+    interface.outputs.push_back(
+        portOf(type, entry.getResultAttrDict(i), fmt::format("output_{}", i)));
 
   bool open = false;
   for (const std::string &flag : options.shapes)
@@ -78,12 +85,13 @@ Interface resolve(func::FuncOp entry, const ImportOptions &options, int64_t size
   for (Port &port : interface.inputs) {
     bool hasHoles = llvm::any_of(port.shape, ShapedType::isDynamic);
     if (hasHoles && !size)
-      fail("the input '{}' has the shape {}, and every size must be known\n  note: fix it with --shape {}={}, "
+      fail("the input '{}' has the shape {}, and every size must be known\n  note: fix it with "
+           "--shape {}={}, "
            "or compile several sizes with --dynamic 128,512",
            port.name, shapeText(port.shape), port.name, shapeText(port.shape, "128"));
     open |= hasHoles;
     llvm::replace(port.shape, ShapedType::kDynamic, size);
-    checkShape(port.shape);
+    checkShape(port.shape, limits::elements);
   }
   if (size && !open)
     throw Error("--dynamic was given, but no input has a ? left", ExitCode::Usage);

@@ -11,6 +11,7 @@ using enum ScalarType;
 
 /// A window this small is quicker as one map over shifted views than as a reduction.
 constexpr int64_t mostUnrolled = 32;
+constexpr int64_t longRow = 512;
 
 Opcode opcodeOf(Combine combine) {
   constexpr Opcode opcodes[] = {Add, Max, Min, Mul, And, Or};
@@ -52,16 +53,21 @@ struct Reduction {
     });
   }
 
+  /// Whether a window of `id` slides along this reduced axis.
+  bool slides(Id id, int64_t along) const {
+    const graph::Term *term = e.termAt(id);
+    return !term || llvm::any_of(term->view.source, [&](const Linear &index) {
+      return term->view.varies(index, along) &&
+             llvm::any_of(kept, [&](int64_t axis) { return term->view.varies(index, axis); });
+    });
+  }
+
   /// The axes along which a window slides come first, so that channels make long runs.
   Shape innerOrder(Id id) const {
-    const graph::Term *term = e.termAt(id);
     Shape order = reduced;
-    auto longest = llvm::max_element(order, [&](int64_t a, int64_t b) { return e.shape[a] < e.shape[b]; });
-    auto slides = [&](const Linear &index) {
-      return term->view.varies(index, *longest) &&
-             llvm::any_of(kept, [&](int64_t axis) { return term->view.varies(index, axis); });
-    };
-    if (term && e.shape[*longest] >= 8 && llvm::none_of(term->view.source, slides))
+    auto longest =
+        llvm::max_element(order, [&](int64_t a, int64_t b) { return e.shape[a] < e.shape[b]; });
+    if (e.shape[*longest] >= 8 && !slides(id, *longest))
       std::rotate(longest, longest + 1, order.end());
     return order;
   }
@@ -93,9 +99,19 @@ struct Reduction {
       return groups;
     };
     Shape inner = innerOrder(a);
-    Value left = builder.group(e.materialize(builder, a), batched({rows, inner}));
-    Value right = builder.group(e.materialize(builder, b), batched({columns, inner}));
-    Value result = builder.ungroup(builder.contract(left, right, product.type), e.shape, batched({rows, columns}));
+    // Channels that end inside a panel would cut every window into slivers, so pad them with zeros.
+    int64_t channels = e.shape[inner.back()];
+    int64_t padded =
+        inner.size() > 1 && channels > 16 && readsWindows(a) && !slides(a, inner.back())
+            ? roundUp(channels, 8)
+            : channels;
+    auto factor = [&](Id id, const Shape &own) {
+      return builder.group(builder.sliceAlong(e.materialize(builder, id), inner.back(), 0, padded),
+                           batched({own, inner}));
+    };
+    Value left = factor(a, rows), right = factor(b, columns);
+    Value result = builder.ungroup(builder.contract(left, right, product.type), e.shape,
+                                   batched({rows, columns}));
     return builder.select(result, resultShape(), kept);
   }
 
@@ -108,7 +124,8 @@ struct Reduction {
     for (int64_t step = 0; step < extentOf(reduced); ++step) {
       std::vector<Id> args;
       for (Value operand : operands)
-        args.push_back(sum.leaf(builder.reshape(builder.sliceAlong(operand, 0, step, 1), sum.shape)));
+        args.push_back(
+            sum.leaf(builder.reshape(builder.sliceAlong(operand, 0, step, 1), sum.shape)));
       Id next = sum.convert(sum.splice(program, args)[0], type);
       total = step ? sum.apply(opcodeOf(combine), total, next) : next;
     }
@@ -132,6 +149,47 @@ struct Reduction {
       return nullptr;
     Task task{.kind = TaskKind::Reduce, .results = {{type, resultShape()}}, .combine = combine};
     return builder.task(task, steps(e.convert(term, type)))[0];
+  }
+
+  /// A search for the first greatest or least value, as three reductions that can be sharded. Null
+  /// for anything else. Like the fold, it ignores whatever follows a NaN.
+  Value asArgExtreme(Id best, Id nextBest, Id place, Id nextPlace, Value firstBest,
+                     Value firstPlace) const {
+    std::optional<std::pair<Combine, Id>> extreme = combinationOf(e, best, nextBest);
+    auto [isBetter, position, otherwise] = e[nextPlace].args;
+    ScalarType type = e.typeOf(best);
+    if (!extreme || (extreme->first != Combine::Max && extreme->first != Combine::Min) ||
+        reduced.size() != 1 || e[nextPlace].opcode != Select || otherwise != place || type == BF16)
+      return nullptr;
+    auto [combine, x] = *extreme;
+    unsigned better = combine == Combine::Max ? Greater : Less;
+    std::optional<Linear> index = e.linearOf(position);
+    if (!index || index->steps[reduced[0]] != 1 ||
+        (isBetter != e.compare(better, x, best) &&
+         isBetter != e.compare(better ^ (Less | Greater), best, x)))
+      return nullptr;
+
+    std::vector<Shape> groups;
+    for (int64_t axis : kept)
+      groups.push_back({axis});
+    auto spread = [&](Value value) { return e.leaf(builder.ungroup(value, e.shape, groups)); };
+    auto over = [&](Combine how, Id id) {
+      return spread(builder.task(
+          {.kind = TaskKind::Reduce, .results = {{e.typeOf(id), resultShape()}}, .combine = how},
+          steps(id))[0]);
+    };
+    Id at = e.leaf(e.materialize(builder, e.convert(position, I32))),
+       nowhere = e.integer(I32, INT32_MAX);
+    if (isFloat(type)) {
+      Id firstNaN = over(Combine::Min, e.select(e.compare(Unordered, x, x), at, nowhere));
+      x = e.leaf(e.materialize(builder, e.select(e.compare(Less, at, firstNaN), x,
+                                                 e.bits(type, identityOf(combine, type)))));
+    }
+    Id peak = over(combine, x),
+       found = over(Combine::Min, e.select(e.compare(Equal, x, peak), at, nowhere));
+    Id result = e.select(e.compare(better, peak, spread(firstBest)),
+                         e.convert(found, e.typeOf(place)), spread(firstPlace));
+    return builder.group(e.materialize(builder, result), groups);
   }
 
   Values asFold(ArrayRef<Id> running, ArrayRef<Id> updated, ArrayRef<Value> initial) const {
@@ -164,7 +222,8 @@ std::optional<std::pair<Combine, Id>> combinationOf(Expression &e, Id running, I
   if (viaF32)
     step = e[step.args[0]];
   auto narrowed = [&](Id id) { return viaF32 && id >= 0 ? e.convert(id, BF16) : id; };
-  for (Combine combine : {Combine::Sum, Combine::Max, Combine::Min, Combine::Product, Combine::And, Combine::Or}) {
+  for (Combine combine :
+       {Combine::Sum, Combine::Max, Combine::Min, Combine::Product, Combine::And, Combine::Or}) {
     if (step.opcode != opcodeOf(combine) || (step.type == I1 && combine < Combine::And))
       continue;
     Id a = narrowed(step.args[0]), b = narrowed(step.args[1]), term = a == running ? b : a;
@@ -175,17 +234,28 @@ std::optional<std::pair<Combine, Id>> combinationOf(Expression &e, Id running, I
   return std::nullopt;
 }
 
-Values reduce(Builder &builder, Expression &e, ArrayRef<Id> running, ArrayRef<Id> updated, ArrayRef<Value> initial,
-              const Shape &reduced, const Shape &kept) {
+Values reduce(Builder &builder, Expression &e, ArrayRef<Id> running, ArrayRef<Id> updated,
+              ArrayRef<Value> initial, const Shape &reduced, const Shape &kept) {
   Reduction reduction{builder, e, reduced, kept};
-  std::optional<std::pair<Combine, Id>> combination = running.size() == 1 ? combinationOf(e, running[0], updated[0]) : std::nullopt;
-  Value total = combination ? reduction.associative(combination->first, combination->second) : nullptr;
-  if (!total)
-    return reduction.asFold(running, updated, initial);
+  std::optional<std::pair<Combine, Id>> combination =
+      running.size() == 1 ? combinationOf(e, running[0], updated[0]) : std::nullopt;
+  Value total =
+      combination ? reduction.associative(combination->first, combination->second) : nullptr;
+  if (!total) {
+    Values results = reduction.asFold(running, updated, initial);
+    // A fold gives each result to one worker, which is slow if there are few results and long rows.
+    for (size_t place = 0;
+         running.size() == 2 && reduction.extentOf(reduced) >= longRow && place < 2; ++place)
+      if (Value found = reduction.asArgExtreme(running[!place], updated[!place], running[place],
+                                               updated[place], initial[!place], initial[place]))
+        results[place] = found;
+    return results;
+  }
 
   ScalarType type = elementOf(initial[0]);
   if (splatOf(graph::termOf(initial[0])) != identityOf(combination->first, type))
-    total = builder.apply(opcodeOf(combination->first), total, builder.convert(initial[0], elementOf(total)));
+    total = builder.apply(opcodeOf(combination->first), total,
+                          builder.convert(initial[0], elementOf(total)));
   return {builder.convert(total, type)};
 }
 

@@ -19,10 +19,18 @@ static void restrictLookup(Importer &importer, Expression &e, Id subscript, int6
     return;
   auto [condition, wrapped, plain] = *choice;
   Instruction test = e[e.open(condition)];
-  bool wraps = test.opcode == Compare && test.immediate == Less && test.args[0] == plain && e.valueOf(test.args[1]) == 0 &&
-               e.matchEitherWay(wrapped, Add, [&](Id a, Id b) { return a == plain && e.valueOf(b) == double(rows); });
+  bool wraps = test.opcode == Compare && test.immediate == Less && test.args[0] == plain &&
+               e.valueOf(test.args[1]) == 0 && e.matchEitherWay(wrapped, Add, [&](Id a, Id b) {
+                 return a == plain && e.valueOf(b) == double(rows);
+               });
   if (wraps)
     importer.restrictInput(e, plain, -rows, rows - 1);
+}
+
+void ScalarImporter::refuse(Operation *op) const {
+  if (opsImported == 0)
+    fail("tilec has no such op; docs/unsupported.md lists what it reads");
+  fail("'{}' in its body is not supported", op->getName().getStringRef().str());
 }
 
 Id ScalarImporter::operator[](Value value) {
@@ -40,7 +48,8 @@ Id ScalarImporter::affine(AffineExpr expr, ArrayRef<Id> dimensions, ArrayRef<Id>
   if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
     return symbols[symbol.getPosition()];
   auto binary = cast<AffineBinaryOpExpr>(expr);
-  Id a = affine(binary.getLHS(), dimensions, symbols), b = affine(binary.getRHS(), dimensions, symbols);
+  Id a = affine(binary.getLHS(), dimensions, symbols),
+     b = affine(binary.getRHS(), dimensions, symbols);
   switch (expr.getKind()) {
   case AffineExprKind::Add:
     return e.apply(Add, a, b);
@@ -63,7 +72,8 @@ void ScalarImporter::importAssertion(Id holds, StringRef message) {
       test.immediate == (Less | Greater))
     return;
   int64_t strict = !(test.immediate & Equal);
-  importer.restrictInput(e, test.args[0], test.immediate & Less ? INT64_MIN : bound->offset + strict,
+  importer.restrictInput(e, test.args[0],
+                         test.immediate & Less ? INT64_MIN : bound->offset + strict,
                          test.immediate & Greater ? INT64_MAX : bound->offset - strict);
 }
 
@@ -72,13 +82,15 @@ std::vector<Id> ScalarImporter::importControl(Operation *op) {
     if (branch.getNumResults() == 0)
       return {};
     Id condition = (*this)[branch.getCondition()];
-    std::vector<Id> results = importBlock(*branch.thenBlock(), {}), others = importBlock(*branch.elseBlock(), {});
+    std::vector<Id> results = importBlock(*branch.thenBlock(), {}),
+                    others = importBlock(*branch.elseBlock(), {});
     for (auto [result, other] : llvm::zip(results, others))
       result = e.select(condition, result, other);
     return results;
   }
   std::vector<Id> args;
-  llvm::transform(op->getOperands(), std::back_inserter(args), [&](Value value) { return (*this)[value]; });
+  llvm::transform(op->getOperands(), std::back_inserter(args),
+                  [&](Value value) { return (*this)[value]; });
   llvm::SaveAndRestore nested(depth, depth + 1);
   if (auto call = dyn_cast<func::CallOp>(op)) {
     auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(op, call.getCalleeAttr());
@@ -88,7 +100,8 @@ std::vector<Id> ScalarImporter::importControl(Operation *op) {
   }
 
   auto loop = cast<scf::ForOp>(op);
-  std::optional<double> first = e.valueOf(args[0]), end = e.valueOf(args[1]), step = e.valueOf(args[2]);
+  std::optional<double> first = e.valueOf(args[0]), end = e.valueOf(args[1]),
+                        step = e.valueOf(args[2]);
   if (!first || !end || !step || *step < 1)
     fail("a loop in its body needs constant bounds");
   std::vector<Id> carried(args.begin() + 3, args.end());
@@ -105,7 +118,8 @@ std::vector<Id> ScalarImporter::importOp(Operation *op) {
   if (auto index = dyn_cast<linalg::IndexOp>(op))
     return {position(index.getDim())};
   if (Attribute value; matchPattern(op, m_Constant(&value)) && isa<IntegerAttr, FloatAttr>(value))
-    return {e.leaf(importer.builder.broadcast(importer.importConstant(value, op->getResult(0).getType()), e.shape))};
+    return {e.leaf(importer.builder.broadcast(
+        importer.importConstant(value, op->getResult(0).getType()), e.shape))};
   if (auto dim = dyn_cast<tensor::DimOp>(op)) {
     Shape shape = shapeOf(importer[dim.getSource()]);
     std::optional<double> axis = e.valueOf((*this)[dim.getIndex()]);
@@ -116,9 +130,10 @@ std::vector<Id> ScalarImporter::importOp(Operation *op) {
 
   auto lookup = dyn_cast<tensor::ExtractOp>(op);
   StringRef dialect = op->getName().getDialectNamespace();
-  if (!lookup && !isa<cf::AssertOp, affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op) &&
+  if (!lookup &&
+      !isa<cf::AssertOp, affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op) &&
       !llvm::is_contained({"arith", "math", "index"}, dialect))
-    fail("'{}' is not supported", op->getName().getStringRef().str());
+    refuse(op);
   std::vector<Id> args;
   for (Value operand : op->getOperands().drop_front(lookup ? 1 : 0))
     args.push_back((*this)[operand]);
@@ -126,7 +141,8 @@ std::vector<Id> ScalarImporter::importOp(Operation *op) {
   if (lookup) {
     Value table = importer[lookup.getTensor()];
     // A value that is used further may be masked wherever its index is out of range.
-    if (llvm::all_of(op->getUsers(), llvm::IsaPred<linalg::YieldOp>) && isa<linalg::LinalgOp>(op->getParentOp()))
+    if (llvm::all_of(op->getUsers(), llvm::IsaPred<linalg::YieldOp>) &&
+        isa<linalg::LinalgOp>(op->getParentOp()))
       for (auto [subscript, rows] : llvm::zip(args, shapeOf(table)))
         restrictLookup(importer, e, subscript, rows);
     return {extract(importer.builder, e, table, args)};
@@ -149,7 +165,7 @@ std::vector<Id> ScalarImporter::importOp(Operation *op) {
     return importPair(op, args);
   if (std::optional<Id> result = importArithmetic(op, args))
     return {*result};
-  fail("'{}' is not supported", op->getName().getStringRef().str());
+  refuse(op);
 }
 
 std::vector<Id> ScalarImporter::importPair(Operation *op, const std::vector<Id> &args) {
@@ -160,11 +176,13 @@ std::vector<Id> ScalarImporter::importPair(Operation *op, const std::vector<Id> 
     return {sum, e.compare(Less | AsUnsigned, sum, args[0])};
   }
   ScalarType type = e.typeOf(args[0]), wide = ScalarType::I64;
-  if (!isa<arith::MulSIExtendedOp, arith::MulUIExtendedOp>(op) || type == wide || type == ScalarType::I1)
+  if (!isa<arith::MulSIExtendedOp, arith::MulUIExtendedOp>(op) || type == wide ||
+      type == ScalarType::I1)
     fail("'{}' on {} is not supported", op->getName().getStringRef().str(), nameOf(type));
   Opcode widen = isa<arith::MulSIExtendedOp>(op) ? Convert : ConvertU;
   Id whole = e.apply(Mul, e.convert(args[0], wide, widen), e.convert(args[1], wide, widen));
-  return {e.convert(whole, type), e.convert(e.apply(ShrU, whole, e.integer(wide, 8 * tilec::sizeOf(type))), type)};
+  return {e.convert(whole, type),
+          e.convert(e.apply(ShrU, whole, e.integer(wide, 8 * tilec::sizeOf(type))), type)};
 }
 
 std::vector<Id> ScalarImporter::importBlock(Block &block, ArrayRef<Id> arguments) {

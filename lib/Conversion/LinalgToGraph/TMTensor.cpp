@@ -13,12 +13,15 @@ using enum Opcode;
 using enum ScalarType;
 
 /// A region's scalar code, checked against the types that its op gives it.
-ScalarProgram programOf(Importer &importer, Region &region, ArrayRef<ScalarType> inputs, ScalarType result) {
+ScalarProgram programOf(Importer &importer, Region &region, ArrayRef<ScalarType> inputs,
+                        ScalarType result) {
   Block &block = region.front();
-  if (!llvm::equal(llvm::map_range(block.getArgumentTypes(), machineTypeOf), inputs) || !block.mightHaveTerminator())
+  if (!llvm::equal(llvm::map_range(block.getArgumentTypes(), machineTypeOf), inputs) ||
+      !block.mightHaveTerminator())
     fail("its region's arguments do not have its operands' types");
   Expression e({});
-  auto arguments = llvm::map_to_vector(inputs, [&](ScalarType type) { return e.placeholder(type); });
+  auto arguments =
+      llvm::map_to_vector(inputs, [&](ScalarType type) { return e.placeholder(type); });
   std::vector<Id> yielded = ScalarImporter(importer, e).importBlock(block, arguments);
   if (yielded.size() != 1 || e.typeOf(yielded[0]) != result)
     fail("its region must yield one {}", nameOf(result));
@@ -38,7 +41,8 @@ std::vector<Shape> axisFirst(Value value, uint64_t axis) {
 Value importAttention(Importer &importer, tm_tensor::AttentionOp op) {
   Builder &builder = importer.builder;
   Values operands = importer[op.getInputs()];
-  if (operands.size() < 3 || operands.size() > 4 || op.getOutputs().size() != 1 || shapeOf(operands[0]).size() < 2)
+  if (operands.size() < 3 || operands.size() > 4 || op.getOutputs().size() != 1 ||
+      shapeOf(operands[0]).size() < 2)
     fail("it needs a query, a key, a value and at most a mask");
   TensorType result = typeOf(importer[op.getOutputs()[0]]);
   if (llvm::any_of(operands, graph::isEmpty))
@@ -49,10 +53,12 @@ Value importAttention(Importer &importer, tm_tensor::AttentionOp op) {
   for (Value &operand : operands) {
     if (shapeOf(operand).size() != rank)
       fail("its operands differ in rank");
-    operand = builder.group(operand, {firstIntegers(rank - 2), {int64_t(rank) - 2}, {int64_t(rank) - 1}});
+    operand =
+        builder.group(operand, {firstIntegers(rank - 2), {int64_t(rank) - 2}, {int64_t(rank) - 1}});
     if (elementOf(operand) == I1) {
       Expression e(shapeOf(operand));
-      operand = e.materialize(builder, e.select(e.leaf(operand), e.number(type, 0), e.number(type, -INFINITY)));
+      operand = e.materialize(
+          builder, e.select(e.leaf(operand), e.number(type, 0), e.number(type, -INFINITY)));
     }
     operand = builder.convert(operand, type);
   }
@@ -61,32 +67,39 @@ Value importAttention(Importer &importer, tm_tensor::AttentionOp op) {
     operands[3] = builder.broadcast(operands[3], {q[0], q[1], v[1]});
   Task task{.kind = TaskKind::Attention,
             .results = {{type, {q[0], q[1], v[2]}}},
-            .factor = op.getScale() ? op.getScale()->convertToDouble() : 1 / std::sqrt(double(q[2])),
+            .factor =
+                op.getScale() ? op.getScale()->convertToDouble() : 1 / std::sqrt(double(q[2])),
             .causal = op.getIsCausal().value_or(false),
             .guarded = true};
   llvm::transform(operands, std::back_inserter(task.operands), typeOf);
   verify(task);
-  return builder.convert(builder.reshape(builder.task(task, operands)[0], result.shape), result.element);
+  return builder.convert(builder.reshape(builder.task(task, operands)[0], result.shape),
+                         result.element);
 }
 
 /// The running values after each row of `x`. `step` takes an element and the running value.
-Value scanRows(Builder &builder, Value x, Value initial, const ScalarProgram &step, std::optional<Combine> combine) {
+Value scanRows(Builder &builder, Value x, Value initial, const ScalarProgram &step,
+               std::optional<Combine> combine) {
   constexpr int64_t block = 512;
   auto [type, shape] = typeOf(x);
   if (graph::isEmpty(x))
     return x;
   if (!combine || shape[0] <= 2 * block)
-    return builder.task({.kind = TaskKind::Scan, .results = {typeOf(x)}, .program = step}, {x, initial})[0];
+    return builder.task({.kind = TaskKind::Scan, .results = {typeOf(x)}, .program = step},
+                        {x, initial})[0];
 
   // Scan blocks side by side, then their totals, and add to each block what came before it.
   int64_t blocks = ceilDiv(shape[0], block), width = shape[1];
   uint64_t identity = identityOf(*combine, type);
   Shape cut = {blocks, block, width};
   Value rows = builder.reshape(builder.sliceAlong(x, 0, 0, blocks * block, identity), cut);
-  Value local = scanRows(builder, builder.group(rows, {{1}, {0, 2}}), builder.splat({type, {blocks * width}}, identity), step, {});
+  Value local = scanRows(builder, builder.group(rows, {{1}, {0, 2}}),
+                         builder.splat({type, {blocks * width}}, identity), step, {});
   local = builder.ungroup(local, cut, {{1}, {0, 2}});
-  Value totals = builder.group(builder.slice(local, {0, block - 1, 0}, {blocks - 1, 1, width}), {{0}, {2}});
-  Value before = builder.concat({builder.reshape(initial, {1, width}), scanRows(builder, totals, initial, step, combine)}, 0);
+  Value totals =
+      builder.group(builder.slice(local, {0, block - 1, 0}, {blocks - 1, 1, width}), {{0}, {2}});
+  Value before = builder.concat(
+      {builder.reshape(initial, {1, width}), scanRows(builder, totals, initial, step, combine)}, 0);
   Value whole = builder.map(step, {local, builder.select(before, cut, {0, -1, 1})}, cut)[0];
   return builder.sliceAlong(builder.group(whole, {{0, 1}, {2}}), 0, 0, shape[0]);
 }
@@ -102,20 +115,27 @@ Values importScan(Importer &importer, tm_tensor::ScanOp op) {
     return {input, accumulator};
 
   Expression e({});
-  Id element = e.leaf(builder.create<graph::WeightOp>({type, {}}, "")), running = e.placeholder(type);
-  Id updated = e.splice(programOf(importer, op.getRegion(), {type, type}, type), std::array{running, element})[0];
+  Id element = e.leaf(builder.create<graph::WeightOp>({type, {}}, "")),
+     running = e.placeholder(type);
+  Id updated = e.splice(programOf(importer, op.getRegion(), {type, type}, type),
+                        std::array{running, element})[0];
   auto combination = combinationOf(e, running, updated);
-  std::optional<Combine> combine = combination && combination->second == element ? std::optional(combination->first) : std::nullopt;
+  std::optional<Combine> combine = combination && combination->second == element
+                                       ? std::optional(combination->first)
+                                       : std::nullopt;
   ScalarProgram step = e.programOf(updated, {element, running});
 
   Value x = builder.group(input, groups), result;
   int64_t length = shapeOf(x)[0], width = shapeOf(x)[1];
   if (op.getInclusive() && combine) {
-    result = scanRows(builder, x, builder.splat({type, {width}}, identityOf(*combine, type)), step, combine);
+    result = scanRows(builder, x, builder.splat({type, {width}}, identityOf(*combine, type)), step,
+                      combine);
   } else {
-    Value first = op.getInclusive() ? builder.sliceAlong(x, 0, 0, 1) : builder.reshape(accumulator, {1, width});
+    Value first = op.getInclusive() ? builder.sliceAlong(x, 0, 0, 1)
+                                    : builder.reshape(accumulator, {1, width});
     Value rest = builder.sliceAlong(x, 0, op.getInclusive(), length - 1);
-    result = builder.concat({first, scanRows(builder, rest, builder.reshape(first, {width}), step, combine)}, 0);
+    result = builder.concat(
+        {first, scanRows(builder, rest, builder.reshape(first, {width}), step, combine)}, 0);
   }
   return {builder.ungroup(result, shapeOf(input), groups),
           builder.reshape(builder.sliceAlong(result, 0, length - 1, 1), shapeOf(accumulator))};
@@ -125,23 +145,28 @@ Value importScatter(Importer &importer, tm_tensor::ScatterOp op) {
   Builder &builder = importer.builder;
   if (op.getInputs().size() != 2 || op.getOutputs().size() != 1)
     fail("it needs updates, indices and a target");
-  Value updates = importer[op.getInputs()[0]], indices = importer[op.getInputs()[1]], target = importer[op.getOutputs()[0]];
+  Value updates = importer[op.getInputs()[0]], indices = importer[op.getInputs()[1]],
+        target = importer[op.getOutputs()[0]];
   Expression e(shapeOf(updates));
   ScalarType type = elementOf(target);
   size_t rank = shapeOf(target).size();
   ArrayRef<int64_t> indexed = op.getDimensionMap();
-  if (e.shape.empty() || e.shape.size() > rank + 1 || shapeOf(indices) != Shape{e.shape[0], std::ssize(indexed)} ||
-      elementOf(updates) != type || isFloat(elementOf(indices)) || llvm::any_of(indexed, [&](size_t axis) { return axis >= rank; }))
+  if (e.shape.empty() || e.shape.size() > rank + 1 ||
+      shapeOf(indices) != Shape{e.shape[0], std::ssize(indexed)} || elementOf(updates) != type ||
+      isFloat(elementOf(indices)) ||
+      llvm::any_of(indexed, [&](size_t axis) { return axis >= rank; }))
     fail("its updates, indices and dimension map do not agree");
 
   std::vector<Id> subscripts(rank + 1 - e.shape.size(), e.integer(I64, 0));
   for (size_t axis = 1; axis < e.shape.size(); ++axis)
     subscripts.push_back(e.leaf(builder.iota(e.shape, axis)));
   for (auto [column, axis] : llvm::enumerate(indexed)) {
-    Id start = extract(builder, e, indices, {e.leaf(builder.iota(e.shape, 0)), e.integer(I64, int64_t(column))});
+    Id start = extract(builder, e, indices,
+                       {e.leaf(builder.iota(e.shape, 0)), e.integer(I64, int64_t(column))});
     subscripts[axis] = e.apply(Add, e.convert(start, I64), subscripts[axis]);
   }
-  return scatter(builder, e, target, subscripts, e.leaf(updates), programOf(importer, op.getRegion(), {type, type}, type));
+  return scatter(builder, e, target, subscripts, e.leaf(updates),
+                 programOf(importer, op.getRegion(), {type, type}, type));
 }
 
 /// Counts, for each element, those that go before it, and scatters it to that place.
@@ -169,19 +194,27 @@ Values importSort(Importer &importer, tm_tensor::SortOp op) {
   }
   ScalarProgram inOrder = programOf(importer, op.getRegion(), types, I1);
   Id first = pairs.splice(inOrder, forward)[0], second = pairs.splice(inOrder, backward)[0];
-  auto position = [&](size_t axis) { return pairs.leaf(builder.convert(builder.iota(pairs.shape, axis), I32)); };
+  auto position = [&](size_t axis) {
+    return pairs.leaf(builder.convert(builder.iota(pairs.shape, axis), I32));
+  };
   Id earlier = pairs.compare(Less, position(0), position(1));
   Id precedes = pairs.select(pairs.apply(Xor, first, second), first, earlier);
   // A NaN is in no order even with itself. It goes last, so that the counts stay distinct.
-  auto isNaN = [&](Id id) { return isFloat(types[0]) ? pairs.compare(Unordered, id, id) : pairs.integer(I1, 0); };
-  precedes = pairs.select(pairs.apply(Xor, isNaN(forward[0]), isNaN(forward[1])), isNaN(forward[1]), precedes);
+  auto isNaN = [&](Id id) {
+    return isFloat(types[0]) ? pairs.compare(Unordered, id, id) : pairs.integer(I1, 0);
+  };
+  precedes = pairs.select(pairs.apply(Xor, isNaN(forward[0]), isNaN(forward[1])), isNaN(forward[1]),
+                          precedes);
 
-  Id count = pairs.placeholder(I32), next = pairs.apply(Add, count, pairs.convert(precedes, I32, ConvertU));
+  Id count = pairs.placeholder(I32),
+     next = pairs.apply(Add, count, pairs.convert(precedes, I32, ConvertU));
   Value ranks = reduce(builder, pairs, count, next, builder.splat({I32, flat}, 0), {0}, {1, 2})[0];
   for (Value &operand : operands) {
     Expression e(flat);
     std::vector<Id> place = {e.convert(e.leaf(ranks), I64), e.leaf(builder.iota(flat, 1))};
-    operand = builder.ungroup(scatter(builder, e, operand, place, e.leaf(operand), overwrite(elementOf(operand))), shape, groups);
+    operand = builder.ungroup(
+        scatter(builder, e, operand, place, e.leaf(operand), overwrite(elementOf(operand))), shape,
+        groups);
   }
   return operands;
 }

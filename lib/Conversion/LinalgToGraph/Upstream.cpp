@@ -16,7 +16,8 @@ void lowerTosa(ModuleOp module) {
   std::vector<std::string> errors;
   ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
-      errors.insert(errors.end(), {placeOf(diagnostic.getLocation()), diagnostic.str().substr(0, 200)});
+      errors.insert(errors.end(),
+                    {placeOf(diagnostic.getLocation()), diagnostic.str().substr(0, 200)});
     return success();
   });
   PassManager passes(module.getContext());
@@ -25,14 +26,16 @@ void lowerTosa(ModuleOp module) {
   passes.addPass(createTosaToArithPass({.includeApplyRescale = true}));
   passes.addPass(createTosaToTensorPass());
   if (failed(passes.run(module)) && !errors.empty())
-    throw Error("MLIR cannot convert this TOSA to linalg: " + errors[1], ExitCode::BadInput, errors[0]);
+    throw Error("MLIR cannot convert this TOSA to linalg: " + errors[1], ExitCode::BadInput,
+                errors[0]);
 }
 
 /// An op that fails to decompose stays, and the importer refuses it.
 void decompose(Operation *op) {
   IRRewriter rewriter(op);
   if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op)) {
-    if (FailureOr<SmallVector<Value>> parts = softmax.decomposeOperation(rewriter); succeeded(parts))
+    if (FailureOr<SmallVector<Value>> parts = softmax.decomposeOperation(rewriter);
+        succeeded(parts))
       rewriter.replaceOp(op, *parts);
   } else if (auto pack = dyn_cast<linalg::PackOp>(op)) {
     (void)linalg::lowerPack(rewriter, pack);

@@ -40,7 +40,8 @@ void distribute(const LocalCall &local, const Layout &grid, const Target &target
 class Lowering {
 public:
   Lowering(func::FuncOp function, const Target &target)
-      : target(target), interface(interfaceOf(function)), ops(function), location(function.getLoc()) {
+      : target(target), interface(interfaceOf(function)), ops(function),
+        location(function.getLoc()) {
     createSuccessor(ops, function);
   }
 
@@ -49,11 +50,12 @@ public:
       location = op.getLoc();
       origin = originOf(&op);
       // A value that is held one chunk at a time is brought inside its user's loop.
-      if (op.getNumResults() == 1 && mid::isPlaced(op.getResult(0).getType()) && layoutOf(op.getResult(0)).serial)
+      if (op.getNumResults() == 1 && mid::isPlaced(op.getResult(0).getType()) &&
+          layoutOf(op.getResult(0)).serial)
         continue;
       TypeSwitch<Operation *>(&op)
-          .Case<mid::InputOp, mid::OutputOp, mid::ConstantOp, mid::RedistributeOp, mid::ComputeOp, mid::RepeatOp>(
-              [&](auto typed) { lower(typed); });
+          .Case<mid::InputOp, mid::OutputOp, mid::ConstantOp, mid::RedistributeOp, mid::ComputeOp,
+                mid::RepeatOp>([&](auto typed) { lower(typed); });
       for (Value operand : op.getOperands())
         --pendingUses[held.lookup(operand).buffer];
     }
@@ -72,7 +74,8 @@ private:
   }
 
   Value allocate(const std::string &name, int64_t bytes, const Layout &grid) {
-    Value buffer = create<tile::AllocOp>(ops.getType<tile::BufferType>(), name, bytes, grid.shardCount() * grid.replicaCount());
+    Value buffer = create<tile::AllocOp>(ops.getType<tile::BufferType>(), name, bytes,
+                                         grid.shardCount() * grid.replicaCount());
     owners[buffer] = ops.getBlock();
     return buffer;
   }
@@ -94,31 +97,41 @@ private:
 
   void lower(mid::InputOp op) {
     Value buffer = holdFresh(op, "input " + interface.inputs[op.getPort()].name);
-    create<tile::HostOp>(HostSpec{Purpose::Input, int32_t(op.getPort()), op.getView(), layoutOf(op)}, buffer);
+    create<tile::HostOp>(
+        HostSpec{Purpose::Input, int32_t(op.getPort()), op.getView(), layoutOf(op)}, buffer);
   }
 
   void lower(mid::OutputOp op) {
-    create<tile::HostOp>(HostSpec{Purpose::Output, int32_t(op.getPort()), op.getView(), layoutOf(op.getSource())},
-                         held[op.getSource()].buffer);
+    create<tile::HostOp>(
+        HostSpec{Purpose::Output, int32_t(op.getPort()), op.getView(), layoutOf(op.getSource())},
+        held[op.getSource()].buffer);
   }
 
   void lower(mid::ConstantOp op) {
-    WeightImage image{.view = op.getView(), .fill = op.getFill(), .layout = layoutOf(op),
-                      .keeping = op.getKeeping(), .perChip = op.getPerChip()};
+    WeightImage image{.view = op.getView(),
+                      .fill = op.getFill(),
+                      .layout = layoutOf(op),
+                      .keeping = op.getKeeping(),
+                      .perChip = op.getPerChip()};
     for (auto layer : op.getLayers().getAsRange<FlatSymbolRefAttr>())
       image.layers.push_back(layer.getValue().str());
     image.name = image.layers.size() > 1 ? label("weights") : image.layers[0];
     if (image.keeping != Keeping::Pinned)
       return void(create<tile::FetchOp>(image, holdFresh(op, label("weights"))));
-    hold(op, {create<tile::PinnedOp>(ops.getType<tile::BufferType>(), image), image.layers.size() > 1 ? Shape{image.pinnedStride()} : Shape()});
+    hold(op, {create<tile::PinnedOp>(ops.getType<tile::BufferType>(), image),
+              image.layers.size() > 1 ? Shape{image.pinnedStride()} : Shape()});
   }
 
   MoveSpec specOf(mid::RedistributeOp op, size_t piece) {
     Value source = op.getSources()[piece];
-    MoveSpec spec{layoutOf(source), op.getView(piece), layoutOf(op), {}, op.getFill(), op.getReason(), held[source].advance};
-    auto paddedAlike = [](const AxisLayout &a, const AxisLayout &b) { return a.period == b.period && a.chunks == b.chunks; };
+    MoveSpec spec{layoutOf(source), op.getView(piece), layoutOf(op),        {},
+                  op.getFill(),     op.getReason(),    held[source].advance};
+    auto paddedAlike = [](const AxisLayout &a, const AxisLayout &b) {
+      return a.period == b.period && a.chunks == b.chunks;
+    };
     if (op.getSources().size() > 1 || !spec.view.isIdentity(spec.from.shape()) ||
-        !llvm::equal(spec.from.axes, spec.to.axes, paddedAlike) || (!spec.to.serial && spec.to.chunks() > 1))
+        !llvm::equal(spec.from.axes, spec.to.axes, paddedAlike) ||
+        (!spec.to.serial && spec.to.chunks() > 1))
       return spec;
 
     // The source is a stage. Its padding is already filled, and moving that too keeps runs long.
@@ -142,13 +155,16 @@ private:
 
   void lower(mid::RedistributeOp op) {
     MoveSpec first = specOf(op, 0);
-    if (op.getSources().size() == 1 && !layoutOf(op).serial && isFree({first.from, first.view, first.to}, target))
+    if (op.getSources().size() == 1 && !layoutOf(op).serial &&
+        isFree({first.from, first.view, first.to}, target))
       return hold(op, held[op.getSources()[0]]);
 
     if (Value carried = carriedBufferFor(op))
       hold(op, {carried});
     else
-      holdFresh(op, label(op.getReason() == Reason::PartialSums ? "partial results" : op.getReason() == Reason::Inputs ? "operand" : "rearranged"));
+      holdFresh(op, label(op.getReason() == Reason::PartialSums ? "partial results"
+                          : op.getReason() == Reason::Inputs    ? "operand"
+                                                                : "rearranged"));
     Shape offsets(op.getSources().size() > 1 ? first.to.axes.size() : 0, 0);
     for (auto [piece, source] : llvm::enumerate(op.getSources())) {
       MoveSpec spec = specOf(op, piece);
@@ -161,7 +177,13 @@ private:
 
   void copy(Value value, Value into) {
     const Layout &layout = layoutOf(value);
-    create<tile::MoveOp>(MoveSpec{layout, IndexMap::identity(layout.shape()), layout, {}, 0, Reason::Layout, held[value].advance},
+    create<tile::MoveOp>(MoveSpec{layout,
+                                  IndexMap::identity(layout.shape()),
+                                  layout,
+                                  {},
+                                  0,
+                                  Reason::Layout,
+                                  held[value].advance},
                          held[value].buffer, into);
   }
 
@@ -170,14 +192,16 @@ private:
     for (Value initial : op.getInputs()) {
       buffers.push_back(held[initial].buffer);
       if (!isSpent(buffers.back(), 1))
-        copy(initial, buffers.back() = allocate("carried", layoutOf(initial).bytes(), layoutOf(initial)));
+        copy(initial,
+             buffers.back() = allocate("carried", layoutOf(initial).bytes(), layoutOf(initial)));
     }
     Block *outside = ops.getBlock();
     enterLoop(int64_t(op.getCount()));
     for (auto [argument, buffer] : llvm::zip(op.getBody()->getArguments(), buffers)) {
       pendingUses[buffer] = 0;
       hold(argument, {buffer});
-      // With several carried values, working in place could put one's next value in another's buffer.
+      // With several carried values, working in place could put one's next value in another's
+      // buffer.
       owners[buffer] = buffers.size() == 1 ? ops.getBlock() : nullptr;
     }
     lower(*op.getBody());
@@ -206,9 +230,11 @@ private:
   Value reusableBuffer(mid::ComputeOp op) {
     for (auto [i, operand] : llvm::enumerate(op.getInputs())) {
       Value buffer = held.lookup(operand).buffer;
-      auto sharers = llvm::filter_to_vector(op.getInputs(), [&](Value other) { return held.lookup(other).buffer == buffer; });
+      auto sharers = llvm::filter_to_vector(
+          op.getInputs(), [&](Value other) { return held.lookup(other).buffer == buffer; });
       if (worksInPlace(op.getSignature().task, i) && isSpent(buffer, std::ssize(sharers)) &&
-          llvm::all_of(sharers, [&](Value other) { return layoutOf(other) == layoutOf(op.getResult(0)); }))
+          llvm::all_of(sharers,
+                       [&](Value other) { return layoutOf(other) == layoutOf(op.getResult(0)); }))
         return buffer;
     }
     return nullptr;
@@ -216,7 +242,8 @@ private:
 
   void emitCalls(mid::ComputeOp op, const std::vector<LocalCall> &locals, ArrayRef<Value> scratch) {
     SmallVector<Held> slots;
-    for (Value value : llvm::concat<Value>(llvm::to_vector(op.getInputs()), llvm::to_vector_of<Value>(op.getResults())))
+    for (Value value : llvm::concat<Value>(llvm::to_vector(op.getInputs()),
+                                           llvm::to_vector_of<Value>(op.getResults())))
       slots.push_back(held.lookup(value));
     for (Value buffer : scratch)
       slots.push_back({buffer});
@@ -241,7 +268,8 @@ private:
 
   void lower(mid::ComputeOp op) {
     Layouts layouts = layoutsFor(ruleFor(op.getSignature(), op.getChoice()), op.getChoice());
-    LocalProgram program = localProgram(op.getSignature().task, layouts.operands, layouts.results, target);
+    LocalProgram program =
+        localProgram(op.getSignature().task, layouts.operands, layouts.results, target);
     Value reused = reusableBuffer(op);
     for (OpResult result : op.getResults())
       if (reused && result.getResultNumber() == 0)
@@ -257,7 +285,8 @@ private:
       enterLoop(program.chunks);
     for (Value operand : op.getInputs())
       if (layoutOf(operand).serial)
-        TypeSwitch<Operation *>(operand.getDefiningOp()).Case<mid::ConstantOp, mid::RedistributeOp>([&](auto typed) { lower(typed); });
+        TypeSwitch<Operation *>(operand.getDefiningOp())
+            .Case<mid::ConstantOp, mid::RedistributeOp>([&](auto typed) { lower(typed); });
     emitCalls(op, program.body, scratch);
     if (program.chunks > 1)
       leaveLoop();
@@ -270,7 +299,8 @@ private:
   int32_t origin = -1;
   size_t depth = 0;
   DenseMap<Value, Held> held;
-  /// For each buffer: the uses yet to come of the values in it, and the block that may overwrite it.
+  /// For each buffer: the uses yet to come of the values in it, and the block that may overwrite
+  /// it.
   DenseMap<Value, int64_t> pendingUses;
   DenseMap<Value, Block *> owners;
 };

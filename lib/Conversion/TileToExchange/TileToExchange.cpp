@@ -23,9 +23,12 @@ struct Errand {
 
 class Expander {
 public:
-  Expander(func::FuncOp function, const Target &target, WeightKeeper &keeper) : target(target), keeper(keeper) {
+  Expander(func::FuncOp function, const Target &target, WeightKeeper &keeper)
+      : target(target), keeper(keeper) {
     Interface interface = interfaceOf(function);
-    program = {interface.size, interface.inputs, interface.outputs, {HostStep{Purpose::Input}}, {}, interface.operations};
+    program = {
+        interface.size,      interface.inputs, interface.outputs, {HostStep{Purpose::Input}}, {},
+        interface.operations};
     expand(function.front());
     program.steps.emplace_back(std::move(outputs));
   }
@@ -38,9 +41,12 @@ private:
     return int32_t(program.buffers.size()) - 1;
   }
 
-  int32_t residentBuffer(const WeightImage &weight, const WeightKeeper::Kept &kept, int32_t origin, int64_t layerBytes) {
-    int64_t tiles = kept.holders.empty() ? weight.layout.shardCount() * weight.layout.replicaCount() : std::ssize(kept.holders);
-    return addBuffer({weight.name, origin, layerBytes * std::ssize(weight.layers), tiles, kept.resident});
+  int32_t residentBuffer(const WeightImage &weight, const WeightKeeper::Kept &kept, int32_t origin,
+                         int64_t layerBytes) {
+    int64_t tiles = kept.holders.empty() ? weight.layout.shardCount() * weight.layout.replicaCount()
+                                         : std::ssize(kept.holders);
+    return addBuffer(
+        {weight.name, origin, layerBytes * std::ssize(weight.layers), tiles, kept.resident});
   }
 
   void addCalls(std::vector<TileCall> calls) {
@@ -54,13 +60,14 @@ private:
   void expand(Block &block) {
     for (Operation &op : block)
       TypeSwitch<Operation *>(&op)
-          .Case<tile::AllocOp, tile::PinnedOp, tile::FetchOp, tile::MoveOp, tile::HostOp, tile::ComputeOp, tile::RepeatOp>(
-              [&](auto typed) { expand(typed); });
+          .Case<tile::AllocOp, tile::PinnedOp, tile::FetchOp, tile::MoveOp, tile::HostOp,
+                tile::ComputeOp, tile::RepeatOp>([&](auto typed) { expand(typed); });
     runErrands();
   }
 
   void expand(tile::AllocOp op) {
-    buffers[op] = addBuffer({op.getLabel().str(), originOf(op), int64_t(op.getBytes()), int64_t(op.getTiles())});
+    buffers[op] = addBuffer(
+        {op.getLabel().str(), originOf(op), int64_t(op.getBytes()), int64_t(op.getTiles())});
   }
 
   void expand(tile::PinnedOp op) {
@@ -84,18 +91,24 @@ private:
       errand.source = residentBuffer(weight, kept, errand.origin, layer);
       errand.advance = advance;
     } else {
-      errand.source = addBuffer({weight.name + " from the host", errand.origin, piece, std::ssize(kept.holders)});
+      errand.source = addBuffer(
+          {weight.name + " from the host", errand.origin, piece, std::ssize(kept.holders)});
       errand.stream = {errand.origin, errand.source, kept.section, weight.layout.type, advance};
       for (auto [i, tile] : llvm::enumerate(kept.holders))
-        errand.stream->runs.push_back({tile, 0, piece, {}, int64_t(i) * layer * std::ssize(weight.layers)});
+        errand.stream->runs.push_back(
+            {tile, 0, piece, {}, int64_t(i) * layer * std::ssize(weight.layers)});
     }
     errands.push_back(std::move(errand));
   }
 
   void expand(tile::MoveOp op) {
     const MoveSpec &spec = op.getSpec();
-    errands.push_back({[&] { return tilec::expand({spec.from, spec.view, spec.to, spec.offsets}, spec.fill, target); },
-                       buffers[op.getSource()], buffers[op.getDestination()], originOf(op), spec.reason, spec.advance});
+    errands.push_back({[&] {
+                         return tilec::expand({spec.from, spec.view, spec.to, spec.offsets},
+                                              spec.fill, target);
+                       },
+                       buffers[op.getSource()], buffers[op.getDestination()], originOf(op),
+                       spec.reason, spec.advance});
   }
 
   void expand(tile::HostOp op) {
@@ -103,7 +116,11 @@ private:
     bool isInput = spec.purpose == Purpose::Input;
     const Port &port = (isInput ? program.inputs : program.outputs)[spec.port];
     HostStep &step = isInput ? std::get<HostStep>(program.steps.front()) : outputs;
-    step.groups.push_back({originOf(op), buffers[op.getBuffer()], spec.port, spec.layout.type, {},
+    step.groups.push_back({originOf(op),
+                           buffers[op.getBuffer()],
+                           spec.port,
+                           spec.layout.type,
+                           {},
                            hostRunsTo(spec.layout, spec.view, port.shape, target)});
   }
 
@@ -129,7 +146,10 @@ private:
   void bind(Errand &errand) {
     Expansion &expansion = errand.expansion;
     const Buffer &into = program.buffers[errand.destination];
-    int32_t landing = expansion.landingBytes ? addBuffer({into.name + ", packed", errand.origin, expansion.landingBytes, into.tiles}) : -1;
+    int32_t landing =
+        expansion.landingBytes
+            ? addBuffer({into.name + ", packed", errand.origin, expansion.landingBytes, into.tiles})
+            : -1;
     std::array<int32_t, 3> real = {errand.source, errand.destination, landing};
     for (TileCall &call : llvm::concat<TileCall>(expansion.fills, expansion.copies)) {
       call.origin = errand.origin;
@@ -149,7 +169,8 @@ private:
 
   /// Each errand goes as late as it can, so the independent ones share the last phase.
   void runErrands() {
-    parallelFor(std::ssize(errands), [&](int64_t i) { errands[i].expansion = errands[i].expand(); });
+    parallelFor(std::ssize(errands),
+                [&](int64_t i) { errands[i].expansion = errands[i].expand(); });
     int64_t longest = -1;
     for (size_t i = errands.size(); i-- > 0;) {
       for (const Errand &later : llvm::drop_begin(errands, i + 1))
@@ -161,7 +182,8 @@ private:
       HostStep stream{Purpose::Stream};
       ExchangeStep phase;
       std::vector<TileCall> copies;
-      for (Errand &errand : llvm::make_filter_range(errands, [&](const Errand &e) { return e.lead == lead; })) {
+      for (Errand &errand :
+           llvm::make_filter_range(errands, [&](const Errand &e) { return e.lead == lead; })) {
         bind(errand);
         addCalls(std::move(errand.expansion.fills));
         llvm::move(errand.expansion.groups, std::back_inserter(phase.groups));
@@ -193,7 +215,8 @@ void convertTileToExchange(ModuleOp module) {
   exchange::Image image{{.target = targetOf(module)}};
   WeightKeeper keeper(image);
   for (func::FuncOp function : programsOf(module)) {
-    image.executable.programs.push_back(std::move(Expander(function, image.executable.target, keeper).program));
+    image.executable.programs.push_back(
+        std::move(Expander(function, image.executable.target, keeper).program));
     function.erase();
   }
   exchange::putImage(module, std::move(image));

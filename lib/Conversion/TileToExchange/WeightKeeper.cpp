@@ -36,7 +36,8 @@ std::vector<int32_t> WeightKeeper::chooseHolders(const Spread &pieces) const {
     int64_t count = llvm::count(pieces.pieceChips, chip);
     std::iota(tiles.begin(), tiles.end(), int32_t(chip * target.tiles));
     // Grids start at tile 0, so the last tiles have least else to send.
-    std::ranges::nth_element(tiles, tiles.begin() + count, {}, [&](int32_t tile) { return std::pair(load[tile], -tile); });
+    std::ranges::nth_element(tiles, tiles.begin() + count, {},
+                             [&](int32_t tile) { return std::pair(load[tile], -tile); });
     holders.insert(holders.end(), tiles.begin(), tiles.begin() + count);
   }
   llvm::sort(holders);
@@ -44,7 +45,8 @@ std::vector<int32_t> WeightKeeper::chooseHolders(const Spread &pieces) const {
 }
 
 const WeightKeeper::Kept &WeightKeeper::keep(const WeightImage &weight) {
-  Spread pieces = weight.keeping == Keeping::Pinned ? Spread{} : spread(weight.layout, weight.perChip, target);
+  Spread pieces =
+      weight.keeping == Keeping::Pinned ? Spread{} : spread(weight.layout, weight.perChip, target);
   for (auto [name, section] : llvm::make_range(sectionsByExpression.equal_range(weight.layers[0])))
     if (essenceOf(image.weights[section]) == essenceOf(weight) && kept[section].pieces == pieces)
       return kept[section];

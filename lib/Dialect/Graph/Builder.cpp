@@ -32,8 +32,10 @@ std::optional<uint64_t> splatOf(const Term &term) {
   if (!map || !map.getInputs().empty())
     return std::nullopt;
   const ScalarProgram &program = map.getProgram().getValue();
-  const Instruction &result = program.instructions[program.results[cast<OpResult>(term.base).getResultNumber()]];
-  if (result.opcode != Opcode::Constant || (!term.view.guards.empty() && term.fill != result.immediate))
+  const Instruction &result =
+      program.instructions[program.results[cast<OpResult>(term.base).getResultNumber()]];
+  if (result.opcode != Opcode::Constant ||
+      (!term.view.guards.empty() && term.fill != result.immediate))
     return std::nullopt;
   return result.immediate;
 }
@@ -60,6 +62,11 @@ bool looksConstant(Value value) {
       llvm::append_range(stack, llvm::reverse(op->getOperands()));
   }
   return true;
+}
+
+bool hasWeights(ContractOp product) {
+  return product && shapeOf(product.getResult(0)).size() == 2 &&
+         looksConstant(product.getInputs()[1]) && !looksConstant(product.getInputs()[0]);
 }
 
 Value Builder::splat(const TensorType &type, uint64_t bits) {
@@ -91,7 +98,8 @@ Value Builder::view(Value source, const IndexMap &map, uint64_t fill) {
   TensorType type{elementOf(source), map.shape()};
   if (isEmpty(source) || product(type.shape) == 0)
     return splat(type, fill);
-  Term term = termOf(source).through(map, fill).value_or(Term{source, map, map.guards.empty() ? 0 : fill});
+  Term term =
+      termOf(source).through(map, fill).value_or(Term{source, map, map.guards.empty() ? 0 : fill});
   if (term.view.isIdentity(shapeOf(term.base)))
     return term.base;
   if (std::optional<uint64_t> bits = splatOf(term))
@@ -123,13 +131,15 @@ Value Builder::broadcast(Value source, const Shape &shape) {
   for (size_t axis = 0; axis < from.size(); ++axis) {
     size_t to = axis + shape.size() - from.size();
     if (from.size() > shape.size() || (from[axis] != 1 && from[axis] != shape[to]))
-      fail("it combines {} with {}", typeText(from, elementOf(source)), typeText(shape, elementOf(source)));
+      fail("it combines {} with {}", typeText(from, elementOf(source)),
+           typeText(shape, elementOf(source)));
     axes[to] = from[axis] == 1 ? -1 : int64_t(axis);
   }
   return select(source, shape, axes);
 }
 
-Value Builder::slice(Value source, const Shape &offsets, const Shape &shape, const Shape &strides, uint64_t fill) {
+Value Builder::slice(Value source, const Shape &offsets, const Shape &shape, const Shape &strides,
+                     uint64_t fill) {
   if (isEmpty(source) || product(shape) == 0)
     return splat({elementOf(source), shape}, fill);
   return view(source, IndexMap::slice(shapeOf(source), shape, offsets, strides), fill);
@@ -180,7 +190,8 @@ Value Builder::store(Value source) { return create<ConcatOp>(typeOf(source), sou
 
 Values Builder::map(const ScalarProgram &program, ArrayRef<Value> operands, const Shape &shape) {
   Expression expression(shape);
-  auto leaves = llvm::map_to_vector(operands, [&](Value operand) { return expression.leaf(operand); });
+  auto leaves =
+      llvm::map_to_vector(operands, [&](Value operand) { return expression.leaf(operand); });
   return expression.materialize(*this, expression.splice(program, leaves));
 }
 

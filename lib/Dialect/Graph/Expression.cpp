@@ -52,7 +52,8 @@ Id Expression::open(Id id) {
       return opened[id] = id;
     leaves.push_back(leaf(*seen));
   }
-  return opened[id] = splice(map.getProgram().getValue(), leaves)[cast<OpResult>(term.base).getResultNumber()];
+  return opened[id] = splice(map.getProgram().getValue(),
+                             leaves)[cast<OpResult>(term.base).getResultNumber()];
 }
 
 Id Expression::unwidened(Id id) {
@@ -60,7 +61,8 @@ Id Expression::unwidened(Id id) {
   if (!args)
     return id;
   ScalarType from = typeOf((*args)[0]), to = typeOf(id);
-  bool widens = isFloat(from) ? to == ScalarType::F32 : !isFloat(to) && to > from && from != ScalarType::I1;
+  bool widens =
+      isFloat(from) ? to == ScalarType::F32 : !isFloat(to) && to > from && from != ScalarType::I1;
   return widens ? unwidened((*args)[0]) : id;
 }
 
@@ -91,11 +93,13 @@ std::optional<Linear> Expression::linearOf(Id id) {
   auto argument = [&](size_t i) { return linearOf(instruction.args[i]); };
   if (const Term *term = termAt(id); term && term->base.getDefiningOp<IotaOp>()) {
     const IndexMap &view = term->view;
-    if (!view.guards.empty() || llvm::any_of(view.digits, [](const Shape &axis) { return axis.size() > 1; }))
+    if (!view.guards.empty() ||
+        llvm::any_of(view.digits, [](const Shape &axis) { return axis.size() > 1; }))
       return std::nullopt;
     result.offset = view.source[0].offset;
     for (size_t axis = 0; axis < shape.size(); ++axis)
-      result.steps[axis] = view.digits[axis].empty() ? 0 : view.source[0].steps[view.firstDigit(axis)];
+      result.steps[axis] =
+          view.digits[axis].empty() ? 0 : view.source[0].steps[view.firstDigit(axis)];
   } else if (instruction.opcode == Opcode::Constant) {
     result.offset = decodeInteger(type, instruction.immediate);
   } else if (instruction.opcode == Opcode::Convert) {
@@ -105,7 +109,9 @@ std::optional<Linear> Expression::linearOf(Id id) {
     if (!b || (instruction.opcode == Opcode::Mul && llvm::any_of(b->steps, std::identity())))
       return std::nullopt;
     accumulate(*a, instruction.opcode == Opcode::Mul ? b->offset : 1);
-    accumulate(*b, instruction.opcode == Opcode::Add ? 1 : instruction.opcode == Opcode::Sub ? -1 : 0);
+    accumulate(*b, instruction.opcode == Opcode::Add   ? 1
+                   : instruction.opcode == Opcode::Sub ? -1
+                                                       : 0);
   } else {
     return std::nullopt;
   }
@@ -125,11 +131,15 @@ std::vector<Id> Expression::leavesOf(Id id) const {
 }
 
 bool Expression::varies(Id id, size_t axis) const {
-  return llvm::any_of(leavesOf(id), [&](Id leaf) { return !termAt(leaf) || !termAt(leaf)->view.isBroadcast(axis); });
+  return llvm::any_of(leavesOf(id), [&](Id leaf) {
+    return !termAt(leaf) || !termAt(leaf)->view.isBroadcast(axis);
+  });
 }
 
 bool Expression::looksConstant(Id id) const {
-  return llvm::all_of(leavesOf(id), [&](Id leaf) { return termAt(leaf) && graph::looksConstant(termAt(leaf)->base); });
+  return llvm::all_of(leavesOf(id), [&](Id leaf) {
+    return termAt(leaf) && graph::looksConstant(termAt(leaf)->base);
+  });
 }
 
 std::vector<Id> Expression::substitute(ArrayRef<Id> ids, const std::map<Id, Id> &replacements) {
@@ -152,7 +162,8 @@ ScalarProgram Expression::programOf(ArrayRef<Id> ids, ArrayRef<Id> operands) con
   ScalarProgram program = finish(ids.vec());
   for (Instruction &instruction : program.instructions)
     if (instruction.opcode == Opcode::Input)
-      instruction.immediate = llvm::find(operands, inputs[instruction.immediate]) - operands.begin();
+      instruction.immediate =
+          llvm::find(operands, inputs[instruction.immediate]) - operands.begin();
   return program;
 }
 
@@ -167,7 +178,8 @@ Values Expression::materialize(Builder &builder, ArrayRef<Id> ids) {
     else if (const Term *term = termAt(id))
       values.push_back(builder.view(*term));
     else
-      values.push_back(builder.splat({typeOf(id), shape}, product(shape) ? (*this)[id].immediate : 0));
+      values.push_back(
+          builder.splat({typeOf(id), shape}, product(shape) ? (*this)[id].immediate : 0));
   return values;
 }
 
@@ -186,7 +198,8 @@ Values Expression::compute(Builder &builder, ArrayRef<Id> ids) {
   Term first = *termAt(leaves[0]);
   Shape small = shapeOf(first.base);
   IndexMap after = first.view;
-  if (leaves.size() == 1 && after.guards.empty() && product(small) * after.broadcastFactor() <= product(shape)) {
+  if (leaves.size() == 1 && after.guards.empty() &&
+      product(small) * after.broadcastFactor() <= product(shape)) {
     operands = {first.base};
   } else {
     small = shape;

@@ -18,14 +18,17 @@ Tensor tensorOf(LiteralOp literal) {
   Tensor tensor = Tensor::allocate(scalarTypeOf(value.getElementType()), shapeOf(literal));
   auto dense = dyn_cast<DenseIntOrFPElementsAttr>(value);
   auto resource = dyn_cast<DenseResourceElementsAttr>(value);
-  ArrayRef<char> bytes = resource ? resource.getData() : dense ? dense.getRawData() : ArrayRef<char>();
+  ArrayRef<char> bytes = resource ? resource.getData()
+                         : dense  ? dense.getRawData()
+                                  : ArrayRef<char>();
   if (dense && tensor.type == ScalarType::I1)
     llvm::copy(dense.getValues<bool>(), tensor.as<bool>());
   else if (std::ssize(bytes) == tensor.bytes() || (dense && dense.isSplat()))
     for (int64_t at = 0; at < tensor.bytes(); at += std::ssize(bytes))
       std::memcpy(tensor.data.get() + at, bytes.data(), bytes.size());
   else
-    throw Error(fmt::format("this constant has {} bytes of data, and its type needs {}", bytes.size(), tensor.bytes()),
+    throw Error(fmt::format("this constant has {} bytes of data, and its type needs {}",
+                            bytes.size(), tensor.bytes()),
                 ExitCode::BadInput, placeOf(literal.getLoc()));
   return convert(tensor, elementOf(literal));
 }
@@ -110,14 +113,16 @@ std::vector<Tensor> Interpreter::run(ValueRange values) const {
     llvm::transform(op->getOperands(), std::back_inserter(operands), take);
     if (auto view = dyn_cast<ViewOp>(op)) {
       bool isWhole = operands[0].map.isIdentity(operands[0].source.shape);
-      known[view] = {isWhole ? operands[0].source : materialize(operands[0]), view.getIndex().getValue(), view.getFill()};
+      known[view] = {isWhole ? operands[0].source : materialize(operands[0]),
+                     view.getIndex().getValue(), view.getFill()};
       continue;
     }
     std::vector<Tensor> results;
     if (isEmpty(op->getResult(0)))
       results = {Tensor::allocate(elementOf(op->getResult(0)), shapeOf(op->getResult(0)))};
     else
-      results = isTask(op) ? evaluate(taskOf(op), operands) : std::vector{makeTensor(op, operands, weights)};
+      results = isTask(op) ? evaluate(taskOf(op), operands)
+                           : std::vector{makeTensor(op, operands, weights)};
     if (observe && isTask(op))
       observe(op, operands, results);
     for (auto [value, tensor] : llvm::zip(op->getResults(), results))
@@ -126,7 +131,8 @@ std::vector<Tensor> Interpreter::run(ValueRange values) const {
 
   std::vector<Tensor> tensors;
   for (Value value : values)
-    tensors.push_back(isEmpty(value) ? Tensor::allocate(elementOf(value), shapeOf(value)) : materialize(take(value)));
+    tensors.push_back(isEmpty(value) ? Tensor::allocate(elementOf(value), shapeOf(value))
+                                     : materialize(take(value)));
   return tensors;
 }
 

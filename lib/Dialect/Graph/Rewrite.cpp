@@ -11,7 +11,9 @@ namespace {
 
 /// Collects the ops that may have lost their last use.
 struct Sweeper : OpBuilder::Listener {
-  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override { suspects.insert(op); }
+  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
+    suspects.insert(op);
+  }
 
   void sweep() {
     while (!suspects.empty()) {
@@ -47,8 +49,8 @@ void rewrite(func::FuncOp function, function_ref<Values(Operation *, Builder &)>
     Values values = isStacked ? Values{builder.view(termOf(view))} : replace(&op, builder);
     if (!values.empty()) {
       Operation *heir = termOf(values[0]).base.getDefiningOp();
-      if (heir && sweeper.suspects.contains(heir) && nameOf(heir).empty())
-        setName(heir, nameOf(&op));
+      if (heir && sweeper.suspects.contains(heir) && nameOf(heir).empty() && !nameOf(&op).empty())
+        heir->setDiscardableAttrs(op.getDiscardableAttrDictionary());
       op.replaceAllUsesWith(values);
       sweeper.suspects.insert(&op);
     }
@@ -64,7 +66,8 @@ void tidy(func::FuncOp function) {
     auto map = dyn_cast<MapOp>(op);
     if (!map || map.getInputs().empty())
       return {};
-    return builder.map(map.getProgram().getValue(), Values(map.getInputs()), shapeOf(map->getResult(0)));
+    return builder.map(map.getProgram().getValue(), Values(map.getInputs()),
+                       shapeOf(map->getResult(0)));
   });
   IRRewriter rewriter(function.getContext());
   DominanceInfo dominance;

@@ -65,7 +65,7 @@ int64_t LocalProgram::cycles(const Target &target) const {
       total += timing::call(target, local.call);
     return total;
   };
-  return sum(before) + chunks * sum(body) ;
+  return sum(before) + chunks * sum(body);
 }
 
 LocalProgram localProgram(const Task &task, std::span<const Layout> operands,

@@ -106,7 +106,12 @@ void attendToBlock(Site &site, const Slot &values, const Slot &maxima, const Slo
   // An f32 product writes panels of 16 and reads panels of 8.
   if (type == f32) {
     int64_t rows = q.block(1);
-    Call split = copyCall(Nest{0, 0, 0, 32, {{rows, 0, 64, 32}, {2, 0, 32, 32 * rows},
+    Call split = copyCall(Nest{0,
+                               0,
+                               0,
+                               32,
+                               {{rows, 0, 64, 32},
+                                {2, 0, 32, 32 * rows},
                                 {q.block(0) * keys.block / 16, 0, 64 * rows, 64 * rows}}});
     split.reads[0].buffer = scores.buffer;
     scores = site.scratch(scoresLayout(q, keys.block, 8));

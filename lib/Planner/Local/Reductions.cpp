@@ -103,7 +103,8 @@ void lowerFold(Site &site) {
     site.program.before.push_back({copyCall(initial[i], site.results[i], site.target)});
 
   const AxisLayout &steps = site.operands[0].layout.axes[0];
-  Call call = serialCall(site, site.task.program, 0, steps.block, site.results, site.results, false);
+  Call call =
+      serialCall(site, site.task.program, 0, steps.block, site.results, site.results, false);
   if (steps.block * steps.chunks > steps.extent) {
     call.program = stoppingAt(site, call.extents.size() - 1, steps.extent);
     call.counters.resize(call.extents.size());

@@ -89,7 +89,11 @@ std::vector<Call> ShardLoops::rowCalls(Kernel kernel) const {
 }
 
 Call ShardLoops::loop(const ScalarProgram &program) const {
-  return {.kernel = Kernel::Loop, .extents = counts, .program = program, .reads = reads, .writes = writes};
+  return {.kernel = Kernel::Loop,
+          .extents = counts,
+          .program = program,
+          .reads = reads,
+          .writes = writes};
 }
 
 Call ShardLoops::map(const ScalarProgram &program, const Target &target) const {

@@ -73,7 +73,6 @@ Call mapCall(const ScalarProgram &program, const std::vector<Slot> &inputs,
 Call copyCall(const Slot &from, const Slot &to, const Target &target);
 Call fillCall(const Slot &slot, double value);
 
-
 void lowerMap(Site &site);
 void lowerGelu(Site &site);
 void lowerQuantize(Site &site);

@@ -27,6 +27,8 @@ inline bool isEmpty(Value value) { return product(shapeOf(value)) == 0; }
 mlir::Operation *soleUserOf(Value value);
 /// Whether a value is plainly made from weights alone. A long computation counts as not.
 bool looksConstant(Value value);
+/// Whether `product`, which may be null, multiplies rows of data by one matrix of weights.
+bool hasWeights(ContractOp product);
 
 /// Creates graph ops in their simplest form: views compose, splats fold, and nothing computes an
 /// empty tensor or the same value along a broadcast.
@@ -35,7 +37,8 @@ public:
   Builder(mlir::OpBuilder &ops, mlir::Location location) : ops(ops), location(location) {}
 
   template <typename Op, typename... Args> Op create(const TensorType &type, Args &&...args) {
-    return Op::create(ops, location, mlirTypeOf(ops.getContext(), type), std::forward<Args>(args)...);
+    return Op::create(ops, location, mlirTypeOf(ops.getContext(), type),
+                      std::forward<Args>(args)...);
   }
 
   Value splat(const TensorType &type, uint64_t bits);
@@ -77,7 +80,8 @@ public:
 
 /// Gives `replace` each op of a function in order. If it returns values, they take the place of the
 /// op's results, and whatever that leaves unused is erased at once, so that use counts stay true.
-void rewrite(mlir::func::FuncOp function, llvm::function_ref<Values(mlir::Operation *, Builder &)> replace);
+void rewrite(mlir::func::FuncOp function,
+             llvm::function_ref<Values(mlir::Operation *, Builder &)> replace);
 
 /// Composes views, folds maps again, merges equal ops and erases unused ones.
 void tidy(mlir::func::FuncOp function);

@@ -15,7 +15,8 @@ struct Interpreter {
   /// For the function's arguments.
   std::span<const Tensor> arguments = {};
   /// Called after each computing op.
-  std::function<void(mlir::Operation *, std::span<const TensorView> operands, std::span<const Tensor> results)>
+  std::function<void(mlir::Operation *, std::span<const TensorView> operands,
+                     std::span<const Tensor> results)>
       observe = {};
 
   /// Runs only the ops that `values` need, none of which may be a repeat.

@@ -69,7 +69,8 @@ LogicalResult PhaseOp::verify() {
       verifyIndex(group.sourceBuffer, buffersAround(*this), "buffer");
       verifyIndex(group.destinationBuffer, buffersAround(*this), "buffer");
       const std::vector<int32_t> &starts = group.receiverStarts;
-      if (starts.empty() || starts[0] || !llvm::is_sorted(starts) || starts.back() != std::ssize(group.receiverTiles))
+      if (starts.empty() || starts[0] || !llvm::is_sorted(starts) ||
+          starts.back() != std::ssize(group.receiverTiles))
         fail("its receiver sets must cover its list of receivers, in order");
       for (int32_t tile : group.receiverTiles)
         verifyIndex(tile, tiles, "tile");

@@ -12,11 +12,18 @@ void takeSteps(Block &block, Program &program) {
   std::vector<Step> &steps = program.steps;
   for (Operation &op : block)
     TypeSwitch<Operation *>(&op)
-        .Case([&](BuffersOp table) { program.buffers = std::move(table.getProperties().buffers.value); })
-        .Case([&](ComputeOp step) { steps.emplace_back(ComputeStep{std::move(step.getProperties().calls.value)}); })
-        .Case([&](PhaseOp step) { steps.emplace_back(ExchangeStep{std::move(step.getProperties().groups.value)}); })
+        .Case([&](BuffersOp table) {
+          program.buffers = std::move(table.getProperties().buffers.value);
+        })
+        .Case([&](ComputeOp step) {
+          steps.emplace_back(ComputeStep{std::move(step.getProperties().calls.value)});
+        })
+        .Case([&](PhaseOp step) {
+          steps.emplace_back(ExchangeStep{std::move(step.getProperties().groups.value)});
+        })
         .Case([&](HostOp step) {
-          steps.emplace_back(HostStep{step.getPurpose(), std::move(step.getProperties().groups.value)});
+          steps.emplace_back(
+              HostStep{step.getPurpose(), std::move(step.getProperties().groups.value)});
         })
         .Case([&](RepeatOp repeat) {
           steps.emplace_back(RepeatStep{int64_t(repeat.getCount())});
@@ -29,11 +36,15 @@ void putSteps(OpBuilder &builder, Location at, Program &program) {
   BuffersOp::create(builder, at, program.buffers);
   for (Step &step : program.steps) {
     if (auto *compute = std::get_if<ComputeStep>(&step)) {
-      ComputeOp::create(builder, at, std::vector<TileCall>()).getProperties().calls.value = std::move(compute->calls);
+      ComputeOp::create(builder, at, std::vector<TileCall>()).getProperties().calls.value =
+          std::move(compute->calls);
     } else if (auto *phase = std::get_if<ExchangeStep>(&step)) {
-      PhaseOp::create(builder, at, std::vector<TransferGroup>()).getProperties().groups.value = std::move(phase->groups);
+      PhaseOp::create(builder, at, std::vector<TransferGroup>()).getProperties().groups.value =
+          std::move(phase->groups);
     } else if (auto *host = std::get_if<HostStep>(&step)) {
-      HostOp::create(builder, at, host->purpose, std::vector<HostGroup>()).getProperties().groups.value = std::move(host->groups);
+      HostOp::create(builder, at, host->purpose, std::vector<HostGroup>())
+          .getProperties()
+          .groups.value = std::move(host->groups);
     } else if (auto *repeat = std::get_if<RepeatStep>(&step)) {
       builder.createBlock(&RepeatOp::create(builder, at, repeat->count).getRegion());
     } else {
@@ -64,7 +75,8 @@ Image takeImage(ModuleOp module) {
       executable.residents.push_back(resident.getResident());
     } else if (auto function = dyn_cast<func::FuncOp>(op); function && !function.isExternal()) {
       auto [size, inputs, outputs, operations] = interfaceOf(function);
-      Program &program = executable.programs.emplace_back(size, std::move(inputs), std::move(outputs));
+      Program &program =
+          executable.programs.emplace_back(size, std::move(inputs), std::move(outputs));
       program.operations = std::move(operations);
       takeSteps(function.front(), program);
     } else {
@@ -83,7 +95,8 @@ void putImage(ModuleOp module, Image image) {
   for (const Resident &resident : image.executable.residents)
     ResidentOp::create(builder, at, resident);
   for (Program &program : image.executable.programs) {
-    auto function = func::FuncOp::create(builder, at, programName(program.size), builder.getFunctionType({}, {}));
+    auto function = func::FuncOp::create(builder, at, programName(program.size),
+                                         builder.getFunctionType({}, {}));
     setInterface(function, {program.size, program.inputs, program.outputs, program.operations});
     OpBuilder body = OpBuilder::atBlockEnd(function.addEntryBlock());
     putSteps(body, at, program);

@@ -56,7 +56,8 @@ ParseResult parseLinear(AsmParser &parser, size_t digits, Linear &value) {
       if (parser.parseKeyword(&name))
         return failure();
       if (!name.consume_front("d") || name.getAsInteger(10, digit) || digit >= digits)
-        return parser.emitError(parser.getCurrentLocation()) << "expected one of " << digits << " digits";
+        return parser.emitError(parser.getCurrentLocation())
+               << "expected one of " << digits << " digits";
       value.steps[digit] += sign * factor;
     }
     sign = !parser.parseOptionalPlus() ? 1 : !parser.parseOptionalMinus() ? -1 : 0;
@@ -89,7 +90,8 @@ void IndexMapAttr::print(AsmPrinter &printer) const {
       llvm::interleaveComma(axis, printer << '('), printer << ')';
   });
   printer << "] -> [";
-  llvm::interleaveComma(map.source, printer, [&](const Linear &index) { printer << toText(index); });
+  llvm::interleaveComma(map.source, printer,
+                        [&](const Linear &index) { printer << toText(index); });
   printer << ']' << (map.guards.empty() ? "" : " where [");
   llvm::interleaveComma(map.guards, printer, [&](const Guard &guard) {
     printer << toText(guard.value) << " in " << guard.limit;
@@ -102,22 +104,26 @@ Attribute IndexMapAttr::parse(AsmParser &parser, Type) {
   auto parseDigit = [&] { return parser.parseInteger(map.digits.back().emplace_back()); };
   auto parseAxis = [&]() -> ParseResult {
     map.digits.emplace_back();
-    if (parser.parseOptionalLParen() ? failed(parseDigit())
-                                     : parser.parseCommaSeparatedList(parseDigit) || parser.parseRParen())
+    if (parser.parseOptionalLParen()
+            ? failed(parseDigit())
+            : parser.parseCommaSeparatedList(parseDigit) || parser.parseRParen())
       return failure();
     std::erase(map.digits.back(), 1);
     return success();
   };
-  auto parseIndex = [&] { return parseLinear(parser, map.extents().size(), map.source.emplace_back()); };
+  auto parseIndex = [&] {
+    return parseLinear(parser, map.extents().size(), map.source.emplace_back());
+  };
   auto parseGuard = [&]() -> ParseResult {
     Guard &guard = map.guards.emplace_back();
-    return failure(parseLinear(parser, map.extents().size(), guard.value) || parser.parseKeyword("in") ||
-                   parser.parseInteger(guard.limit));
+    return failure(parseLinear(parser, map.extents().size(), guard.value) ||
+                   parser.parseKeyword("in") || parser.parseInteger(guard.limit));
   };
   constexpr auto square = AsmParser::Delimiter::Square;
-  if (parser.parseLess() || parser.parseCommaSeparatedList(square, parseAxis) || parser.parseArrow() ||
-      parser.parseCommaSeparatedList(square, parseIndex) ||
-      (!parser.parseOptionalKeyword("where") && parser.parseCommaSeparatedList(square, parseGuard)) ||
+  if (parser.parseLess() || parser.parseCommaSeparatedList(square, parseAxis) ||
+      parser.parseArrow() || parser.parseCommaSeparatedList(square, parseIndex) ||
+      (!parser.parseOptionalKeyword("where") &&
+       parser.parseCommaSeparatedList(square, parseGuard)) ||
       parser.parseGreater())
     return {};
   return get(parser.getContext(), map);

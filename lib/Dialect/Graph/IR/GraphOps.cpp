@@ -16,7 +16,8 @@ namespace tilec {
 void verifyView(const IndexMap &map, const Shape &source, const Shape &result) {
   Shape extents = map.extents();
   auto isComplete = [&](const Linear &value) { return value.steps.size() == extents.size(); };
-  if (!llvm::all_of(map.source, isComplete) || !std::ranges::all_of(map.guards, isComplete, &Guard::value) ||
+  if (!llvm::all_of(map.source, isComplete) ||
+      !std::ranges::all_of(map.guards, isComplete, &Guard::value) ||
       llvm::any_of(extents, [](int64_t extent) { return extent < 1; }))
     fail("its index map needs positive digits, and a step for each");
   if (map.shape() != result)
@@ -27,14 +28,16 @@ void verifyView(const IndexMap &map, const Shape &source, const Shape &result) {
 
 void verifyCarriedTypes(Operation *repeat) {
   Block &body = repeat->getRegion(0).front();
-  if (body.empty() || !llvm::all_equal({TypeRange(repeat->getOperands()), TypeRange(repeat->getResults()),
-                                       TypeRange(body.getArguments()), TypeRange(body.back().getOperands())}))
+  if (body.empty() ||
+      !llvm::all_equal({TypeRange(repeat->getOperands()), TypeRange(repeat->getResults()),
+                        TypeRange(body.getArguments()), TypeRange(body.back().getOperands())}))
     fail("its operands, arguments, yields and results must have the same types");
   if (repeat->getParentOp()->getName() == repeat->getName())
     fail("cannot lie in another repeat");
 }
 
-TensorType verifyLayers(Operation *user, ArrayAttr layers, int64_t iterations, SymbolTableCollection &symbols) {
+TensorType verifyLayers(Operation *user, ArrayAttr layers, int64_t iterations,
+                        SymbolTableCollection &symbols) {
   if (layers.size() != 1 && std::ssize(layers) != iterations)
     fail("names {} expressions for {} iterations", layers.size(), iterations);
   std::optional<TensorType> type;
@@ -71,7 +74,8 @@ LogicalResult LiteralOp::verify() {
 }
 
 LogicalResult ViewOp::verify() {
-  return diagnose(*this, [&] { verifyView(getIndex().getValue(), shapeOf(getSource()), shapeOf(*this)); });
+  return diagnose(*this,
+                  [&] { verifyView(getIndex().getValue(), shapeOf(getSource()), shapeOf(*this)); });
 }
 
 LogicalResult ConcatOp::verify() {
@@ -89,7 +93,8 @@ LogicalResult ConcatOp::verify() {
         fail("its operands differ along another axis than {}", getAxis());
     }
     if (length != whole[getAxis()])
-      fail("its operands have {} elements along its axis, and its result {}", length, whole[getAxis()]);
+      fail("its operands have {} elements along its axis, and its result {}", length,
+           whole[getAxis()]);
   });
 }
 
@@ -102,7 +107,8 @@ LogicalResult ExpressionOp::verifyRegions() {
 LogicalResult ConstantOp::verifySymbolUses(SymbolTableCollection &symbols) {
   auto repeat = (*this)->getParentOfType<RepeatOp>();
   return diagnose(*this, [&] {
-    if (verifyLayers(*this, getLayers(), repeat ? int64_t(repeat.getCount()) : 1, symbols) != typeOf(*this))
+    if (verifyLayers(*this, getLayers(), repeat ? int64_t(repeat.getCount()) : 1, symbols) !=
+        typeOf(*this))
       fail("has another type than its expressions");
   });
 }

@@ -29,7 +29,8 @@ Task taskOf(Operation *op) {
   return task;
 }
 
-Operation *createTask(OpBuilder &builder, Location location, const Task &task, ValueRange operands) {
+Operation *createTask(OpBuilder &builder, Location location, const Task &task,
+                      ValueRange operands) {
   MLIRContext *context = builder.getContext();
   OperationState state(location, fmt::format("graph.{}", nameOf(task.kind)));
   state.addOperands(operands);

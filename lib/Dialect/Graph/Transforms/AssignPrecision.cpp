@@ -17,7 +17,9 @@ Value Retyped::get(const Term &old, ScalarType hint) {
   if (isFlexible(old.base) && isAdjustable(written))
     base = builder.convert(base, hint);
   ScalarType type = elementOf(base);
-  return builder.view(base, old.view, type == written ? old.fill : encodeFloat(type, decodeFloat(written, old.fill)));
+  return builder.view(base, old.view,
+                      type == written ? old.fill
+                                      : encodeFloat(type, decodeFloat(written, old.fill)));
 }
 
 Value Retyped::as(Value old, ScalarType type) {
@@ -37,18 +39,19 @@ int64_t exponentFor(double magnitude, int spareBits) {
 class Assigner {
 public:
   Assigner(func::FuncOp function, Precision precision)
-      : function(function), precision(precision), ops(function.getContext()), builder(ops, function.getLoc()),
-        retyped(builder, function) {}
+      : function(function), precision(precision), ops(function.getContext()),
+        builder(ops, function.getLoc()), retyped(builder, function) {}
 
   void run() {
     Operation *terminator = function.front().getTerminator();
     for (Operation &op : function.front().without_terminator()) {
-      if (retyped.isConstant(&op) )
+      if (retyped.isConstant(&op))
         continue;
       ops.setInsertionPoint(&op);
       builder.location = op.getLoc();
       PlanEntry entry = planEntryOf(&op);
-      Precision wanted = entry.precision.value_or(precision == Precision::F8 && !suitsF8(&op) ? Precision::F16 : precision);
+      Precision wanted = entry.precision.value_or(
+          precision == Precision::F8 && !suitsF8(&op) ? Precision::F16 : precision);
       Values results = retype(&op, wanted);
       for (auto [old, now] : llvm::zip(op.getResults(), results))
         retyped.set(old, now);
@@ -66,7 +69,8 @@ public:
     tidy(function);
     for (BlockArgument argument : function.getArguments())
       convertOnHost(argument);
-    function.setType(ops.getFunctionType(function.front().getArgumentTypes(), terminator->getOperandTypes()));
+    function.setType(
+        ops.getFunctionType(function.front().getArgumentTypes(), terminator->getOperandTypes()));
   }
 
 private:
@@ -87,7 +91,8 @@ private:
     Term term = termOf(value);
     bool seesAll = term.fill == 0 && product(term.view.shape()) >= product(shapeOf(term.base));
     Value source = seesAll ? term.base : value;
-    Value codes = builder.task({.kind = TaskKind::Quantize, .results = {{F8E4M3, shapeOf(source)}}}, {source, scale})[0];
+    Value codes = builder.task({.kind = TaskKind::Quantize, .results = {{F8E4M3, shapeOf(source)}}},
+                               {source, scale})[0];
     return seesAll ? builder.view(codes, term.view) : codes;
   }
 
@@ -98,7 +103,8 @@ private:
     Values operands = {quantize(retyped.as(op->getOperand(0), F16), scale(op, "input", left)),
                        quantize(retyped.as(op->getOperand(1), F16), scale(op, "weights", right)),
                        scale(op, "product", left + right)};
-    return builder.task({.kind = TaskKind::Contract, .results = {{F16, shapeOf(op->getResult(0))}}}, operands);
+    return builder.task({.kind = TaskKind::Contract, .results = {{F16, shapeOf(op->getResult(0))}}},
+                        operands);
   }
 
   bool isNarrow(Value operand) const {
@@ -116,8 +122,11 @@ private:
 
     // An op that only passes values on, or takes their statistics, keeps them wide if they are.
     bool multiplies = isa<ContractOp, AttentionOp>(op);
-    bool narrows = wanted >= Precision::F16 && (multiplies || llvm::all_of(op->getOperands(), [&](Value v) { return isNarrow(v); }));
-    bool isFixed = wanted == Precision::AsWritten || isa<FoldOp, ScanOp, ScatterOp, GeluOp, QuantizeOp>(op);
+    bool narrows =
+        wanted >= Precision::F16 &&
+        (multiplies || llvm::all_of(op->getOperands(), [&](Value v) { return isNarrow(v); }));
+    bool isFixed =
+        wanted == Precision::AsWritten || isa<FoldOp, ScanOp, ScatterOp, GeluOp, QuantizeOp>(op);
     ScalarType type = narrows && !isa<ReduceOp>(op) ? F16 : F32;
     Values operands;
     for (Value operand : op->getOperands())
@@ -126,14 +135,16 @@ private:
       return {builder.concat(operands, concat.getAxis())};
     Task task = taskOf(op);
     for (TensorType &result : task.results)
-      result.element = isFixed || !isAdjustable(result.element) || isF8(task.operands[0].element) ? result.element : type;
+      result.element = isFixed || !isAdjustable(result.element) || isF8(task.operands[0].element)
+                           ? result.element
+                           : type;
     return builder.task(task, operands);
   }
 
   void convertOnHost(BlockArgument argument) {
     auto map = argument.hasOneUse() ? dyn_cast<MapOp>(*argument.user_begin()) : nullptr;
-    if (!map || precision == Precision::AsWritten || map.getNumResults() != 1 || !isAdjustable(elementOf(argument)) ||
-        !isAdjustable(elementOf(map.getResult(0))))
+    if (!map || precision == Precision::AsWritten || map.getNumResults() != 1 ||
+        !isAdjustable(elementOf(argument)) || !isAdjustable(elementOf(map.getResult(0))))
       return;
     const std::vector<Instruction> &code = map.getProgram().getValue().instructions;
     if (code.size() != 2 || code[1].opcode != Opcode::Convert)

@@ -1,6 +1,5 @@
 #include "Idioms.h"
 
-
 #include <cmath>
 
 using namespace mlir;
@@ -23,13 +22,15 @@ struct Scores {
 };
 
 std::optional<Scores> matchScores(Expression &e, Id id, int depth = 0) {
-  if (const Term *term = e.termAt(id); term && term->base.getDefiningOp<ContractOp>() && term->view.guards.empty())
+  if (const Term *term = e.termAt(id);
+      term && term->base.getDefiningOp<ContractOp>() && term->view.guards.empty())
     return Scores{*term};
   if (depth > 6)
     return std::nullopt;
   ScalarType type = e.typeOf(id);
   std::optional<Scores> scores;
-  if (auto [rest, factor] = withoutFactor(e, id); rest != id && factor > 0 && (scores = matchScores(e, rest, depth + 1))) {
+  if (auto [rest, factor] = withoutFactor(e, id);
+      rest != id && factor > 0 && (scores = matchScores(e, rest, depth + 1))) {
     scores->factor *= factor;
     for (Id &bias : scores->biases)
       bias = e.apply(Mul, bias, e.number(type, factor));
@@ -59,7 +60,8 @@ Value factorOf(Builder &builder, const Term &product, Axis own) {
   size_t rows = view.source.size() - 2;
   if (rows && (view.varies(view.source[0], Queries) || view.varies(view.source[0], Keys)))
     return nullptr;
-  bool swapped = view.varies(view.source[rows], Keys) || view.varies(view.source[rows + 1], Queries);
+  bool swapped =
+      view.varies(view.source[rows], Keys) || view.varies(view.source[rows + 1], Queries);
   size_t side = (own == Keys) != swapped;
   if (view.varies(view.source[rows + side], other))
     return nullptr;
@@ -69,7 +71,8 @@ Value factorOf(Builder &builder, const Term &product, Axis own) {
   auto carry = [&](const Linear &index) {
     Linear &copy = map.source.emplace_back(Linear{index.offset});
     for (size_t axis : {Batch, own})
-      llvm::append_range(copy.steps, ArrayRef(index.steps).slice(view.firstDigit(axis), view.digits[axis].size()));
+      llvm::append_range(
+          copy.steps, ArrayRef(index.steps).slice(view.firstDigit(axis), view.digits[axis].size()));
     copy.steps.push_back(0);
   };
   if (rows)
@@ -89,7 +92,8 @@ std::optional<int64_t> diagonalOf(Expression &e, Id condition, bool negated) {
   std::optional<Linear> gap = e.linearOf(e.apply(Sub, test.args[0], test.args[1]));
   unsigned outcomes = negated ? test.immediate ^ (Less | Equal | Greater) : test.immediate;
   int64_t sign = outcomes & Less ? 1 : -1;
-  if (!gap || bool(outcomes & Less) == bool(outcomes & Greater) || gap->steps != Shape{0, -sign, sign})
+  if (!gap || bool(outcomes & Less) == bool(outcomes & Greater) ||
+      gap->steps != Shape{0, -sign, sign})
     return std::nullopt;
   return -sign * gap->offset - !(outcomes & Equal);
 }
@@ -134,7 +138,8 @@ Id extractCausal(Expression &e, Id bias, bool isOnlyBias, Task &task) {
   return bias;
 }
 
-Value createAttention(Builder &builder, Task task, Values operands, Expression &e, ArrayRef<Id> biases) {
+Value createAttention(Builder &builder, Task task, Values operands, Expression &e,
+                      ArrayRef<Id> biases) {
   for (Value &operand : MutableArrayRef(operands).take_front(2)) {
     Expression factor(shapeOf(operand));
     if (auto [rest, scale] = withoutFactor(factor, factor.leaf(operand)); scale > 0 && scale != 1) {
@@ -148,7 +153,8 @@ Value createAttention(Builder &builder, Task task, Values operands, Expression &
       total = total < 0 ? rest : e.apply(Add, total, rest);
   if (total >= 0)
     operands.push_back(e.materialize(builder, total));
-  task.results = {{elementOf(operands[0]), {e.shape[Batch], e.shape[Queries], shapeOf(operands[2])[2]}}};
+  task.results = {
+      {elementOf(operands[0]), {e.shape[Batch], e.shape[Queries], shapeOf(operands[2])[2]}}};
   return builder.task(task, operands)[0];
 }
 
@@ -168,13 +174,15 @@ Value raiseAttention(Builder &builder, ContractOp product) {
   Expression e(weights.view.shape());
   if (!softmax || type != elementOf(weights.base) || !weights.view.guards.empty())
     return nullptr;
-  if (weights.view.digits[Keys] != Shape{shapeOf(weights.base)[1]} || weights.view.varies(weights.view.source[0], Keys))
+  if (weights.view.digits[Keys] != Shape{shapeOf(weights.base)[1]} ||
+      weights.view.varies(weights.view.source[0], Keys))
     return nullptr;
   Linear wholeRows{0, Shape(weights.view.extents().size(), 0)};
   wholeRows.steps.back() = 1;
 
   std::optional<Term> rows = termOf(softmax.getInputs()[0]).through(weights.view);
-  std::optional<Scores> scores = rows && weights.view.source[1] == wholeRows ? matchScores(e, e.leaf(*rows)) : std::nullopt;
+  std::optional<Scores> scores =
+      rows && weights.view.source[1] == wholeRows ? matchScores(e, e.leaf(*rows)) : std::nullopt;
   Value q = scores ? factorOf(builder, scores->product, Queries) : nullptr;
   Value k = q ? factorOf(builder, scores->product, Keys) : nullptr;
   // Each tile holds a query's whole depth, and at least one panel of keys and values.
@@ -183,13 +191,15 @@ Value raiseAttention(Builder &builder, ContractOp product) {
   if (!k || elementOf(q) != type || std::max(shapeOf(q)[2], shapeOf(v)[2]) > deepest)
     return nullptr;
   Task task{.kind = TaskKind::Attention, .factor = scores->factor, .guarded = softmax.getGuarded()};
-  return builder.reshape(createAttention(builder, task, {q, k, v}, e, scores->biases), shapeOf(product.getResult(0)));
+  return builder.reshape(createAttention(builder, task, {q, k, v}, e, scores->biases),
+                         shapeOf(product.getResult(0)));
 }
 
 Value simplifyMask(Builder &builder, AttentionOp attention) {
   Value bias = attention.getInputs()[3];
   Expression e(shapeOf(bias));
-  return createAttention(builder, taskOf(attention), attention.getInputs().drop_back(), e, e.leaf(bias));
+  return createAttention(builder, taskOf(attention), attention.getInputs().drop_back(), e,
+                         e.leaf(bias));
 }
 
 } // namespace tilec::graph

@@ -1,5 +1,5 @@
-#include "tilec/Dialect/Graph/Transforms.h"
 #include "tilec/Dialect/Graph/Builder.h"
+#include "tilec/Dialect/Graph/Transforms.h"
 #include "tilec/Evaluator/Compare.h"
 #include "tilec/Support/Log.h"
 
@@ -9,8 +9,8 @@ namespace tilec::graph {
 
 static constexpr StringLiteral magnitudesAttr = "tilec.magnitudes";
 
-void observeMagnitudes(func::FuncOp function, const WeightStore *weights, std::span<const Tensor> sample,
-                       Magnitudes &magnitudes) {
+void observeMagnitudes(func::FuncOp function, const WeightStore *weights,
+                       std::span<const Tensor> sample, Magnitudes &magnitudes) {
   Progress progress("calibrating", int64_t(llvm::range_size(function.getOps<ContractOp>())));
   auto observe = [&](Operation *op, std::span<const TensorView> operands, std::span<const Tensor>) {
     if (!isa<ContractOp>(op))
@@ -20,7 +20,8 @@ void observeMagnitudes(func::FuncOp function, const WeightStore *weights, std::s
     for (size_t side = 0; side < (isNew || !looksConstant(op->getOperand(1)) ? 2 : 1); ++side) {
       const TensorView &factor = operands[side];
       bool seesAll = product(factor.map.shape()) >= factor.source.elements();
-      entry->second[side] = std::max(entry->second[side], largestMagnitude(seesAll ? factor.source : materialize(factor)));
+      entry->second[side] = std::max(
+          entry->second[side], largestMagnitude(seesAll ? factor.source : materialize(factor)));
     }
     progress.advance();
   };
@@ -29,7 +30,8 @@ void observeMagnitudes(func::FuncOp function, const WeightStore *weights, std::s
 
 void attachMagnitudes(func::FuncOp function, const Magnitudes &magnitudes) {
   for (ContractOp product : function.getOps<ContractOp>())
-    if (auto known = magnitudes.find(nameOf(product.getOperation())); known != magnitudes.end() && !known->first().empty())
+    if (auto known = magnitudes.find(nameOf(product.getOperation()));
+        known != magnitudes.end() && !known->first().empty())
       product->setAttr(magnitudesAttr, DenseF64ArrayAttr::get(product.getContext(), known->second));
 }
 

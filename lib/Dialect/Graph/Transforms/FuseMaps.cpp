@@ -15,14 +15,19 @@ bool isWorthFusing(MapOp user, const Term &term, bool userIsConstant) {
   if (!producer || !term.view.isInjective() || (!userIsConstant && looksConstant(term.base)))
     return false;
   if (producer.getInputs().size() + user.getInputs().size() > mostOperands ||
-      producer.getProgram().getValue().instructions.size() + user.getProgram().getValue().instructions.size() > mostInstructions)
+      producer.getProgram().getValue().instructions.size() +
+              user.getProgram().getValue().instructions.size() >
+          mostInstructions)
     return false;
-  auto feedsOnlyUser = [&](Value result) { return result.use_empty() || soleUserOf(result) == user; };
+  auto feedsOnlyUser = [&](Value result) {
+    return result.use_empty() || soleUserOf(result) == user;
+  };
   auto viewsAlike = [&](Value operand) {
     Term other = termOf(operand);
     return other.base.getDefiningOp() != producer || other.view == term.view;
   };
-  return llvm::all_of(producer.getResults(), feedsOnlyUser) && llvm::all_of(user.getInputs(), viewsAlike);
+  return llvm::all_of(producer.getResults(), feedsOnlyUser) &&
+         llvm::all_of(user.getInputs(), viewsAlike);
 }
 
 } // namespace
@@ -32,7 +37,8 @@ void fuseMaps(func::FuncOp function) {
   for (bool changed = true; std::exchange(changed, false);)
     rewrite(function, [&](Operation *op, Builder &builder) -> Values {
       auto map = dyn_cast<MapOp>(op);
-      if (!map || llvm::none_of(map.getInputs(), [](Value v) { return termOf(v).base.getDefiningOp<MapOp>(); }))
+      if (!map || llvm::none_of(map.getInputs(),
+                                [](Value v) { return termOf(v).base.getDefiningOp<MapOp>(); }))
         return {};
       OpenMap e(map);
       bool isConstant = looksConstant(map.getResult(0));
@@ -42,6 +48,9 @@ void fuseMaps(func::FuncOp function) {
           opened[id] = e.open(id);
       if (opened.empty())
         return {};
+      if (Operation *first = e.termAt(opened.begin()->first)->base.getDefiningOp();
+          nameOf(op).empty())
+        op->setDiscardableAttrs(first->getDiscardableAttrDictionary());
       changed = true;
       return e.materialize(builder, e.substitute(e.results, opened));
     });

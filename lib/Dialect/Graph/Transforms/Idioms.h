@@ -14,6 +14,9 @@ std::optional<Id> absorbIntoNorm(Builder &builder, Expression &e, Id id);
 std::optional<Id> raiseSoftmax(Builder &builder, Expression &e, Id id);
 std::optional<Id> guardSoftmax(Builder &builder, Expression &e, Id id);
 
+/// A softmax whose rows are too long for one tile, as maps and reductions again. Else null.
+Value spellOutLongSoftmax(Builder &builder, SoftmaxOp softmax);
+
 /// The attention that this product completes, or null.
 Value raiseAttention(Builder &builder, ContractOp product);
 

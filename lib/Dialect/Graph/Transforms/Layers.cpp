@@ -27,14 +27,16 @@ Attribute describe(Operation *op) {
   OpBuilder ops(op->getContext());
   NamedAttrList attrs(op->getAttrDictionary());
   attrs.erase("tilec.name");
-  SmallVector<Attribute> parts = {op->getName().getIdentifier(), attrs.getDictionary(op->getContext()),
+  SmallVector<Attribute> parts = {op->getName().getIdentifier(),
+                                  attrs.getDictionary(op->getContext()),
                                   ops.getTypeArrayAttr(op->getResultTypes())};
   for (Value operand : op->getOperands()) {
     Term term = termOf(operand);
     bool isConstant = term.base.getDefiningOp<ConstantOp>();
     parts.push_back(IndexMapAttr::get(op->getContext(), isConstant ? term.view : flattened(term)));
     parts.push_back(TypeAttr::get(isConstant ? term.base.getType() : operand.getType()));
-    parts.push_back(ops.getDenseI64ArrayAttr({isConstant, int64_t(term.fill), product(shapeOf(term.base))}));
+    parts.push_back(
+        ops.getDenseI64ArrayAttr({isConstant, int64_t(term.fill), product(shapeOf(term.base))}));
   }
   return ops.getArrayAttr(parts);
 }
@@ -53,7 +55,8 @@ LayerFinder::LayerFinder(std::vector<Operation *> all) : ops(std::move(all)) {
   for (auto [position, op] : llvm::enumerate(ops)) {
     positions[op] = position;
     shapes.push_back(numbers.try_emplace(describe(op), numbers.size()).first->second);
-    bases.push_back(llvm::map_to_vector(op->getOperands(), [](Value operand) { return termOf(operand).base; }));
+    bases.push_back(
+        llvm::map_to_vector(op->getOperands(), [](Value operand) { return termOf(operand).base; }));
     lastUses.emplace_back(op->getNumResults(), position);
   }
   auto noteUse = [&](Value base, size_t user) {
@@ -73,14 +76,17 @@ int64_t LayerFinder::positionOf(Value value) const {
 }
 
 bool LayerFinder::followOperand(Run &run, size_t offset, size_t operand) const {
-  auto baseIn = [&](size_t layer) { return bases[run.start + layer * run.period + offset][operand]; };
+  auto baseIn = [&](size_t layer) {
+    return bases[run.start + layer * run.period + offset][operand];
+  };
   auto start = int64_t(run.start), period = int64_t(run.period);
   Value second = baseIn(1);
   if (second.getDefiningOp<ConstantOp>())
     return true;
   int64_t position = positionOf(second);
   if (position < start)
-    return llvm::all_of(llvm::seq(run.count), [&](size_t layer) { return baseIn(layer) == second; });
+    return llvm::all_of(llvm::seq(run.count),
+                        [&](size_t layer) { return baseIn(layer) == second; });
 
   size_t result = cast<OpResult>(second).getResultNumber();
   bool isCarried = position < start + period;
@@ -115,12 +121,15 @@ bool LayerFinder::followData(Run &run) const {
   return !run.carried.empty();
 }
 
-std::optional<LayerFinder::Run> LayerFinder::bestRunIn(size_t begin, size_t end, size_t period) const {
+std::optional<LayerFinder::Run> LayerFinder::bestRunIn(size_t begin, size_t end,
+                                                       size_t period) const {
   size_t most = (end - begin) / period;
-  for (size_t count = most; count + 2 >= most && count >= 2 && (count - 1) * period >= leastOpsSaved; --count) {
+  for (size_t count = most;
+       count + 2 >= most && count >= 2 && (count - 1) * period >= leastOpsSaved; --count) {
     std::optional<Run> best;
     for (size_t start = begin; start + count * period <= end; ++start)
-      if (Run run{start, period, count}; followData(run) && (!best || carriedElements(run) < carriedElements(*best)))
+      if (Run run{start, period, count};
+          followData(run) && (!best || carriedElements(run) < carriedElements(*best)))
         best = std::move(run);
     if (best)
       return best;

@@ -1,5 +1,5 @@
+#include "Idioms.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "tilec/Dialect/Graph/Builder.h"
 #include "tilec/Dialect/Graph/Transforms.h"
 
 using namespace mlir;
@@ -7,8 +7,6 @@ using namespace mlir;
 namespace tilec::graph {
 
 namespace {
-
-constexpr StringLiteral precisionAttr = "tilec.precision", pinAttr = "tilec.pin", finishAttr = "tilec.finish";
 
 StringRef stemOf(StringRef key) {
   auto [stem, last] = key.rsplit('.');
@@ -26,7 +24,15 @@ std::string roleOf(Operation *op) {
   if (!map)
     return op->getName().stripDialect().str();
   const ScalarProgram &program = map.getProgram().getValue();
+  // Such a map is likely to become the gelu kernel, and to keep its name.
+  if (OpenMap e(map); geluArgumentOf(e, e.results[0], /*orErf=*/true))
+    return "gelu";
   return std::string(nameOf(program.instructions[program.results[0]].opcode));
+}
+
+/// Whether a name says only what its op does.
+bool isRole(StringRef name) {
+  return parseEnum<TaskKind>(name) || parseEnum<Opcode>(name) || name == "concat";
 }
 
 /// "attn.q" and "attn.k" make "attn.q+k".
@@ -34,7 +40,9 @@ std::string joinNames(ArrayRef<std::string> names) {
   std::string joined;
   StringRef parent = StringRef(names[0]).substr(0, names[0].rfind('.') + 1);
   for (StringRef name : names)
-    joined += joined.empty() ? name.str() : name.empty() || name == names[0] ? "" : "+" + (name.consume_front(parent), name.str());
+    joined += joined.empty()                     ? name.str()
+              : name.empty() || name == names[0] ? ""
+                                                 : "+" + (name.consume_front(parent), name.str());
   return joined;
 }
 
@@ -72,16 +80,20 @@ void nameOperations(func::FuncOp function) {
       Operation *producer = termOf(operand).base.getDefiningOp();
       if (constants.contains(producer) && weight.empty())
         weight = weightNameOf(operand);
-      else if (producer && !constants.contains(producer) && (!previous || previous->isBeforeInBlock(producer)))
+      else if (producer && !constants.contains(producer) &&
+               (!previous || (previous->isBeforeInBlock(producer) && !isa<AttentionOp>(op))))
         previous = producer;
     }
     bool ownsWeight = isa<ContractOp, NormOp, GatherOp>(op);
-    std::string owner = ownsWeight && !weight.empty() && (moduleOf(&op).empty() || StringRef(weight).contains('.')) ? weight : moduleOf(&op).str();
+    std::string owner =
+        ownsWeight && !weight.empty() && (moduleOf(&op).empty() || StringRef(weight).contains('.'))
+            ? weight
+            : moduleOf(&op).str();
     std::string name = owner;
     if (owner.empty() || !ownsWeight) {
       StringRef after = previous ? nameOf(previous).split('/').first.split('#').first : "";
       after = isa<AttentionOp>(op) && after.contains('.') ? after.rsplit('.').first : after;
-      owner = !owner.empty() ? owner : !after.empty() && after.contains('.') ? after.str() : weight;
+      owner = !owner.empty() ? owner : !after.empty() && !isRole(after) ? after.str() : weight;
       name = owner + (owner.empty() ? "" : "/") + roleOf(&op);
     }
     for (std::string stem = name; taken.contains(name);)
@@ -89,40 +101,6 @@ void nameOperations(func::FuncOp function) {
     taken[name] = 1;
     setName(&op, name);
   }
-}
-
-void setPrecision(Operation *op, Precision precision) {
-  op->setAttr(precisionAttr, toAttribute(op->getContext(), precision));
-}
-
-void attachPlan(func::FuncOp function, const PlanFile &plan, std::vector<bool> &matched) {
-  matched.resize(plan.entries.size());
-  function.walk([&](Operation *op) {
-    StringRef name = nameOf(op);
-    for (size_t i = 0; i < plan.entries.size() && !name.empty(); ++i) {
-      const PlanEntry &entry = plan.entries[i];
-      if (!matchesPattern(entry.name, name))
-        continue;
-      matched[i] = true;
-      if (entry.precision)
-        setPrecision(op, *entry.precision);
-      if (entry.pin == Pin{} && entry.finishPin == Pin{})
-        continue;
-      op->setAttr(pinAttr, toAttribute(op->getContext(), toJson(entry.pin)));
-      op->setAttr(finishAttr, toAttribute(op->getContext(), toJson(entry.finishPin)));
-    }
-  });
-}
-
-PlanEntry planEntryOf(Operation *op) {
-  PlanEntry entry{nameOf(op).str()};
-  if (Attribute precision = op->getAttr(precisionAttr))
-    entry.precision = fromAttribute<Precision>(precision);
-  if (Attribute pin = op->getAttr(pinAttr))
-    entry.pin = parsePin(fromAttribute<std::string>(pin));
-  if (Attribute pin = op->getAttr(finishAttr))
-    entry.finishPin = parsePin(fromAttribute<std::string>(pin));
-  return entry;
 }
 
 } // namespace tilec::graph

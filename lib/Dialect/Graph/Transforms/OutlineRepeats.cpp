@@ -18,7 +18,8 @@ std::vector<Operation *> hoistPreamble(Block &body) {
   std::vector<Operation *> ops;
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(body.without_terminator()))) {
     if (!isa<ContractOp, AttentionOp, NormOp>(op) &&
-        llvm::none_of(op->getOperands(), [&](Value operand) { return late.contains(operand.getDefiningOp()); }))
+        llvm::none_of(op->getOperands(),
+                      [&](Value operand) { return late.contains(operand.getDefiningOp()); }))
       continue;
     late.insert(op);
     op->moveBefore(body.getTerminator());
@@ -36,12 +37,19 @@ std::string patternFor(ArrayRef<StringRef> names, ArrayRef<StringRef> all) {
   prefix = first.take_front(prefix).rtrim("0123456789").size();
   StringRef from = first.drop_front(prefix).take_while(llvm::isDigit);
   StringRef to = last.drop_front(prefix).take_while(llvm::isDigit);
-  for (const std::string &middle : {std::string("*"), fmt::format("{{{}..{}}}", from.str(), to.str())}) {
-    std::string pattern = (first.take_front(prefix) + middle + first.drop_front(prefix + from.size())).str();
+  for (const std::string &middle :
+       {std::string("*"), fmt::format("{{{}..{}}}", from.str(), to.str())}) {
+    if (from.empty())
+      break;
+    std::string pattern =
+        (first.take_front(prefix) + middle + first.drop_front(prefix + from.size())).str();
     auto matches = [&](StringRef name) { return matchesPattern(pattern, name); };
     if (llvm::all_of(names, matches) && llvm::count_if(all, matches) == std::ssize(names))
       return pattern;
   }
+  // The first of several ops of one name has no number.
+  if (names.size() > 2 && from.empty())
+    return (first + "|" + patternFor(names.drop_front(), all)).str();
   return llvm::join(names, "|");
 }
 
@@ -49,7 +57,8 @@ std::string patternFor(ArrayRef<StringRef> names, ArrayRef<StringRef> all) {
 class Outliner {
 public:
   Outliner(ArrayRef<Operation *> all, const Run &run, ArrayRef<StringRef> names)
-      : all(all), run(run), names(names), ops(all[run.end() - 1]), builder(ops, all[run.start]->getLoc()) {}
+      : all(all), run(run), names(names), ops(all[run.end() - 1]),
+        builder(ops, all[run.start]->getLoc()) {}
 
   /// `replaced` holds the results of earlier repeats, by the values that they stand for.
   void outline(IRMapping &replaced) {
@@ -58,15 +67,19 @@ public:
       Value start = replaced.lookupOrDefault(carried.initial);
       initial.push_back(builder.reshape(start, shapeOf(resultIn(0, carried))));
       if (termOf(initial.back()).base.getDefiningOp<ViewOp>())
-        initial.back() = builder.reshape(builder.store(termOf(initial.back()).base), shapeOf(initial.back()));
+        initial.back() =
+            builder.reshape(builder.store(termOf(initial.back()).base), shapeOf(initial.back()));
     }
-    auto repeat = RepeatOp::create(ops, builder.location, ValueRange(initial).getTypes(), run.count, initial);
+    auto repeat =
+        RepeatOp::create(ops, builder.location, ValueRange(initial).getTypes(), run.count, initial);
     Block *body = ops.createBlock(&repeat.getRegion());
     for (const LayerFinder::Carried &carried : run.carried)
-      copies.map(resultIn(0, carried), body->addArgument(resultIn(0, carried).getType(), builder.location));
+      copies.map(resultIn(0, carried),
+                 body->addArgument(resultIn(0, carried).getType(), builder.location));
     for (size_t offset = 0; offset < run.period; ++offset)
       copyOp(offset);
-    YieldOp::create(ops, builder.location, llvm::map_to_vector(run.carried, [&](const LayerFinder::Carried &carried) {
+    YieldOp::create(ops, builder.location,
+                    llvm::map_to_vector(run.carried, [&](const LayerFinder::Carried &carried) {
                       return copies.lookup(resultIn(1, carried));
                     }));
     for (auto [carried, result] : llvm::zip(run.carried, repeat.getResults())) {
@@ -76,7 +89,9 @@ public:
   }
 
 private:
-  Operation *opIn(size_t layer, size_t offset) const { return all[run.start + layer * run.period + offset]; }
+  Operation *opIn(size_t layer, size_t offset) const {
+    return all[run.start + layer * run.period + offset];
+  }
   Value resultIn(size_t layer, const LayerFinder::Carried &carried) const {
     return opIn(layer, carried.offset)->getResult(carried.result);
   }
@@ -84,7 +99,9 @@ private:
   Value stackConstants(size_t offset, size_t operand, Type type) {
     SmallVector<Attribute> layers;
     for (size_t layer = 0; layer < run.count; ++layer)
-      layers.push_back(termOf(opIn(layer, offset)->getOperand(operand)).base.getDefiningOp<ConstantOp>().getLayers()[0]);
+      layers.push_back(termOf(opIn(layer, offset)->getOperand(operand))
+                           .base.getDefiningOp<ConstantOp>()
+                           .getLayers()[0]);
     if (llvm::all_equal(layers))
       layers.resize(1);
     return ConstantOp::create(ops, builder.location, type, ops.getArrayAttr(layers));
@@ -96,14 +113,16 @@ private:
     Values operands;
     for (auto [i, operand] : llvm::enumerate(model->getOperands())) {
       Term term = termOf(operand);
-      term.base = term.base.getDefiningOp<ConstantOp>() ? stackConstants(offset, i, term.base.getType())
-                                                       : copies.lookupOrDefault(term.base);
+      term.base = term.base.getDefiningOp<ConstantOp>()
+                      ? stackConstants(offset, i, term.base.getType())
+                      : copies.lookupOrDefault(term.base);
       operands.push_back(builder.view(term));
     }
     Operation *copy = ops.clone(*model, copies);
     copy->setOperands(operands);
     copy->setLoc(builder.location);
-    auto own = llvm::map_to_vector(llvm::seq(run.count), [&](size_t layer) { return nameOf(opIn(layer, offset)); });
+    auto own = llvm::map_to_vector(llvm::seq(run.count),
+                                   [&](size_t layer) { return nameOf(opIn(layer, offset)); });
     setName(copy, own[0].empty() ? "" : patternFor(own, names));
   }
 

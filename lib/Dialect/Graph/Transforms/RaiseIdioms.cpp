@@ -56,6 +56,12 @@ void raiseIdioms(func::FuncOp function) {
       changed = true;
     return changed ? e.materialize(builder, e.results) : Values();
   });
+  // Attention takes keys in blocks, so only now is a long row a problem.
+  rewrite(function, [](Operation *op, Builder &builder) {
+    auto softmax = dyn_cast<SoftmaxOp>(op);
+    Value spelled = softmax ? spellOutLongSoftmax(builder, softmax) : nullptr;
+    return spelled ? Values{spelled} : Values();
+  });
   tidy(function);
 }
 

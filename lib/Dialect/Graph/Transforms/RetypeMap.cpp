@@ -14,7 +14,8 @@ using enum ScalarType;
 
 bool feedsReduction(Value value) {
   return llvm::any_of(value.getUsers(), [](Operation *user) {
-    return isa<ViewOp>(user) ? feedsReduction(user->getResult(0)) : isa<ReduceOp, FoldOp, ScanOp>(user);
+    return isa<ViewOp>(user) ? feedsReduction(user->getResult(0))
+                             : isa<ReduceOp, FoldOp, ScanOp>(user);
   });
 }
 
@@ -24,7 +25,8 @@ public:
       : retyped(retyped), builder(retyped.builder), map(map), e(map), precision(precision) {}
 
   Values run() {
-    bool touchesBits = llvm::any_of(instructionsOf(e, e.results), [&](Id id) { return e[id].opcode == Bitcast; });
+    bool touchesBits =
+        llvm::any_of(instructionsOf(e, e.results), [&](Id id) { return e[id].opcode == Bitcast; });
     precision = touchesBits ? Precision::AsWritten : precision;
     bool narrows = precision >= Precision::F16, wide = !narrows || staysWide();
     if (narrows)
@@ -40,17 +42,20 @@ private:
   bool staysWide() {
     auto isWide = [&](Value operand) {
       Term term = termOf(operand);
-      return !retyped.isFlexible(term.base) && retyped.typeOf(term) == F32 && term.view.broadcastFactor() == 1;
+      return !retyped.isFlexible(term.base) && retyped.typeOf(term) == F32 &&
+             term.view.broadcastFactor() == 1;
     };
     bool isChosen = planEntryOf(map).precision.has_value();
-    return !isChosen && (llvm::any_of(map.getResults(), feedsReduction) || llvm::any_of(map.getInputs(), isWide));
+    return !isChosen && (llvm::any_of(map.getResults(), feedsReduction) ||
+                         llvm::any_of(map.getInputs(), isWide));
   }
 
   /// a / (1 + exp(−x)) overflows f16, and the kernels have a quicker way.
   void raiseSigmoids() {
     for (std::vector<Id> code = instructionsOf(e, e.results); Id id : llvm::reverse(code)) {
       auto [numerator, denominator, none] = e[id].args;
-      if (e[id].opcode != Div || e[denominator].opcode != Add || e.valueOf(e[denominator].args[1]) != 1)
+      if (e[id].opcode != Div || e[denominator].opcode != Add ||
+          e.valueOf(e[denominator].args[1]) != 1)
         continue;
       Instruction power = e[e[denominator].args[0]];
       if (power.opcode == Exp && e[power.args[0]].opcode == Neg) {
@@ -65,7 +70,7 @@ private:
     if (!x)
       return;
     std::vector<Id> operands = {*x};
-    auto isBias = [&](Id bias) { return e.termAt(bias) && e.termAt(bias)->view.broadcastFactor() > 1; };
+    auto isBias = [&](Id bias) { return e.termAt(bias) && e.looksConstant(bias); };
     if (auto [a, b, none] = e[*x].args; e[*x].opcode == Add && isBias(a) != isBias(b))
       operands = isBias(b) ? std::vector{a, b} : std::vector{b, a};
     Values inputs;
@@ -88,12 +93,14 @@ private:
   bool isSafeInF16(Id id) const {
     Instruction instruction = e[id];
     auto [a, b, c] = instruction.args;
-    if (raised.contains(id) || (!isAdjustable(instruction.type) && (a < 0 || !isAdjustable(e.typeOf(a)))))
+    if (raised.contains(id) ||
+        (!isAdjustable(instruction.type) && (a < 0 || !isAdjustable(e.typeOf(a)))))
       return true;
     if (const Term *term = e.termAt(id))
       return retyped.isFlexible(term->base) || retyped.typeOf(*term) == F16;
     if (std::optional<double> value = e.valueOf(id))
-      return *value == 0 || std::isinf(*value) || (std::abs(*value) >= 1e-4 && std::abs(*value) <= 6e4);
+      return *value == 0 || std::isinf(*value) ||
+             (std::abs(*value) >= 1e-4 && std::abs(*value) <= 6e4);
     switch (instruction.opcode) {
     case Mul:
       return a != b;
@@ -102,8 +109,9 @@ private:
     case Convert:
       return isAdjustable(instruction.type) && isAdjustable(e.typeOf(a));
     default:
-      return llvm::is_contained({Add, Sub, Neg, Abs, Max, Min, MaxNum, MinNum, Select, Compare, Tanh, Sigmoid},
-                                instruction.opcode);
+      return llvm::is_contained(
+          {Add, Sub, Neg, Abs, Max, Min, MaxNum, MinNum, Select, Compare, Tanh, Sigmoid},
+          instruction.opcode);
     }
   }
 
@@ -130,7 +138,8 @@ private:
       else
         copies[id] = now.add(instruction);
     }
-    auto results = llvm::map_to_vector(ids, [&](Id id) { return now.convert(copies[id], adjust(e.typeOf(id), resultType)); });
+    auto results = llvm::map_to_vector(
+        ids, [&](Id id) { return now.convert(copies[id], adjust(e.typeOf(id), resultType)); });
     return now.materialize(builder, results);
   }
 
@@ -144,6 +153,8 @@ private:
 
 } // namespace
 
-Values retypeMap(Retyped &retyped, MapOp map, Precision precision) { return MapRetyper(retyped, map, precision).run(); }
+Values retypeMap(Retyped &retyped, MapOp map, Precision precision) {
+  return MapRetyper(retyped, map, precision).run();
+}
 
 } // namespace tilec::graph

@@ -7,16 +7,21 @@
 namespace tilec::graph {
 
 /// The two types between which `--precision` chooses.
-inline bool isAdjustable(ScalarType type) { return type == ScalarType::F16 || type == ScalarType::F32; }
+inline bool isAdjustable(ScalarType type) {
+  return type == ScalarType::F16 || type == ScalarType::F32;
+}
 
 /// The function's values as they are after precision is assigned, each in whatever type its op
 /// gave it. Users convert on demand, so no value is rounded just to be widened again.
 class Retyped {
 public:
-  Retyped(Builder &builder, mlir::func::FuncOp function) : builder(builder), constants(constantOpsOf(function)) {}
+  Retyped(Builder &builder, mlir::func::FuncOp function)
+      : builder(builder), constants(constantOpsOf(function)) {}
 
   /// Arguments and constants come in any type that is asked for, at no cost.
-  bool isFlexible(Value base) const { return !base.getDefiningOp() || constants.contains(base.getDefiningOp()); }
+  bool isFlexible(Value base) const {
+    return !base.getDefiningOp() || constants.contains(base.getDefiningOp());
+  }
   bool isConstant(mlir::Operation *op) const { return constants.contains(op); }
 
   void set(Value old, Value now) { values[old] = now; }

@@ -37,7 +37,7 @@ std::optional<RowReduction> matchReduction(Expression &e, Id id, Combine combine
     row.length *= e.shape[axis];
   }
   view.source.insert(view.source.begin(), position);
-  if (row.length != shapeOf(reduce.getInputs()[0])[0] || row.length > longestRow)
+  if (row.length != shapeOf(reduce.getInputs()[0])[0])
     return std::nullopt;
   std::optional<Term> operand = termOf(reduce.getInputs()[0]).through(view);
   if (!operand)
@@ -61,7 +61,9 @@ bool same(Expression &e, Id a, Id b) {
 std::optional<Id> matchCentred(Expression &e, Id id, const Shape &axes) {
   std::optional<std::array<Id, 3>> args = e.match(id, Sub);
   std::optional<RowReduction> mean = args ? matchMean(e, (*args)[1]) : std::nullopt;
-  return mean && mean->axes == axes && same(e, mean->operand, (*args)[0]) ? std::optional((*args)[0]) : std::nullopt;
+  return mean && mean->axes == axes && same(e, mean->operand, (*args)[0])
+             ? std::optional((*args)[0])
+             : std::nullopt;
 }
 
 /// The v of v^power, for a power of ±½ or −1.
@@ -88,7 +90,8 @@ bool matchQuotient(Expression &e, Id id, double power, function_ref<bool(Id, Id)
 }
 
 /// Applies a row op to `x`, whose rows run along `axes`.
-Id applyToRows(Builder &builder, Expression &e, Task task, Id x, const Shape &axes, ArrayRef<Value> more = {}) {
+Id applyToRows(Builder &builder, Expression &e, Task task, Id x, const Shape &axes,
+               ArrayRef<Value> more = {}) {
   Shape others = firstIntegers(e.shape.size());
   std::erase_if(others, [&](int64_t axis) { return llvm::is_contained(axes, axis); });
   Values operands = {builder.group(e.materialize(builder, x), {others, axes})};
@@ -151,10 +154,11 @@ std::optional<Id> raiseNorm(Builder &builder, Expression &e, Id id) {
     }
     std::optional<RowReduction> mean = matchMean(e, variance);
     auto square = mean ? e.match(e.unwidened(mean->operand), Mul) : std::nullopt;
-    if (!square || (*square)[0] != (*square)[1] || !isRowType(type))
+    if (!square || (*square)[0] != (*square)[1] || !isRowType(type) || mean->length > longestRow)
       return false;
 
-    std::optional<Id> centred = matchCentred(e, x, mean->axes), squared = matchCentred(e, (*square)[0], mean->axes);
+    std::optional<Id> centred = matchCentred(e, x, mean->axes),
+                      squared = matchCentred(e, (*square)[0], mean->axes);
     Values constants = {builder.number({type, {mean->length}}, 1)};
     if (centred && squared && same(e, *centred, *squared)) {
       task.form = NormForm::Layer;
@@ -203,8 +207,10 @@ std::optional<Id> raiseSoftmax(Builder &builder, Expression &e, Id id) {
     std::optional<RowReduction> sum = matchReduction(e, total, Combine::Sum);
     auto exponent = sum && same(e, sum->operand, weight) ? e.match(weight, Exp) : std::nullopt;
     auto gap = exponent ? e.match((*exponent)[0], Sub) : std::nullopt;
-    std::optional<RowReduction> peak = gap ? matchReduction(e, (*gap)[1], Combine::Max) : std::nullopt;
-    if (!peak || peak->axes != sum->axes || !same(e, peak->operand, (*gap)[0]) || !isRowType(e.typeOf(id)))
+    std::optional<RowReduction> peak =
+        gap ? matchReduction(e, (*gap)[1], Combine::Max) : std::nullopt;
+    if (!peak || peak->axes != sum->axes || !same(e, peak->operand, (*gap)[0]) ||
+        !isRowType(e.typeOf(id)))
       return false;
     raised = applyToRows(builder, e, {.kind = TaskKind::Softmax}, (*gap)[0], sum->axes);
     return true;
@@ -212,9 +218,30 @@ std::optional<Id> raiseSoftmax(Builder &builder, Expression &e, Id id) {
   return raised;
 }
 
+Value spellOutLongSoftmax(Builder &builder, SoftmaxOp softmax) {
+  auto [type, shape] = typeOf(softmax.getResult(0));
+  if (shape[1] <= longestRow)
+    return nullptr;
+  Expression e(shape);
+  auto overRows = [&](Combine combine, Id id) {
+    Task task{
+        .kind = TaskKind::Reduce, .results = {{e.typeOf(id), {shape[0]}}}, .combine = combine};
+    Value columns = builder.group(e.materialize(builder, id), {{1}, {0}});
+    return e.leaf(builder.select(builder.task(task, columns)[0], shape, {0, -1}));
+  };
+  Id x = e.leaf(softmax.getInputs()[0]), peak = overRows(Combine::Max, x);
+  Id weight = e.leaf(
+      e.materialize(builder, e.apply(Exp, e.convert(e.apply(Sub, x, peak), ScalarType::F32))));
+  Id share = e.convert(e.apply(Div, weight, overRows(Combine::Sum, weight)), type);
+  if (softmax.getGuarded())
+    share = e.select(e.compare(Equal, peak, e.number(type, -INFINITY)), e.number(type, 0), share);
+  return e.materialize(builder, share);
+}
+
 std::optional<Id> guardSoftmax(Builder &builder, Expression &e, Id id) {
   auto [condition, ifTrue, ifFalse] = e[id].args;
-  const Term *found = e[id].opcode == Select && e.valueOf(ifTrue) == 0 ? e.termAt(ifFalse) : nullptr;
+  const Term *found =
+      e[id].opcode == Select && e.valueOf(ifTrue) == 0 ? e.termAt(ifFalse) : nullptr;
   auto softmax = found ? found->base.getDefiningOp<SoftmaxOp>() : nullptr;
   if (!softmax)
     return std::nullopt;
@@ -224,11 +251,13 @@ std::optional<Id> guardSoftmax(Builder &builder, Expression &e, Id id) {
   auto negated = [&](Id value) -> std::optional<Id> {
     Instruction top = e[e.open(value)];
     bool isNot = (top.opcode == Xor && e.valueOf(top.args[1]) == 1) ||
-                 (top.opcode == Compare && top.immediate == Equal && e.typeOf(top.args[0]) == ScalarType::I1 && e.valueOf(top.args[1]) == 0);
+                 (top.opcode == Compare && top.immediate == Equal &&
+                  e.typeOf(top.args[0]) == ScalarType::I1 && e.valueOf(top.args[1]) == 0);
     return isNot ? std::optional(top.args[0]) : std::nullopt;
   };
   std::optional<Id> any = negated(condition);
-  std::optional<RowReduction> all = matchReduction(e, any.value_or(condition), any ? Combine::Or : Combine::And);
+  std::optional<RowReduction> all =
+      matchReduction(e, any.value_or(condition), any ? Combine::Or : Combine::And);
   std::optional<Id> tested = !all ? std::nullopt : any ? negated(all->operand) : all->operand;
   std::optional<Term> scores = termOf(softmax.getInputs()[0]).through(term.view);
   if (!tested || !scores || rowAxesOf(e, term) != all->axes)
@@ -237,7 +266,8 @@ std::optional<Id> guardSoftmax(Builder &builder, Expression &e, Id id) {
   if (test.opcode != Compare || test.immediate != Equal || e.valueOf(test.args[1]) != -INFINITY ||
       !same(e, test.args[0], e.leaf(*scores)))
     return std::nullopt;
-  return remake(builder, e, term, {.kind = TaskKind::Softmax, .guarded = true}, softmax.getInputs()[0]);
+  return remake(builder, e, term, {.kind = TaskKind::Softmax, .guarded = true},
+                softmax.getInputs()[0]);
 }
 
 } // namespace tilec::graph

@@ -44,16 +44,19 @@ std::vector<Shape> axesInSourceOrder(const Term &term, size_t first) {
 Values sinkThroughMap(Builder &builder, MapOp map, const Term &leader) {
   Shape shape = leader.view.shape();
   auto restate = [&](const IndexMap &inward, const IndexMap &outward) -> Values {
-    if (inward.isIdentity(shape) || !llvm::all_of(map.getInputs(), [&](Value v) { return termOf(v).through(inward); }))
+    if (inward.isIdentity(shape) ||
+        !llvm::all_of(map.getInputs(), [&](Value v) { return termOf(v).through(inward); }))
       return {};
-    Values operands = llvm::map_to_vector(map.getInputs(), [&](Value v) { return builder.view(v, inward); });
+    Values operands =
+        llvm::map_to_vector(map.getInputs(), [&](Value v) { return builder.view(v, inward); });
     Values results = builder.map(map.getProgram().getValue(), operands, inward.shape());
     for (Value &result : results)
       result = builder.view(result, outward);
     return results;
   };
   if (std::optional<IndexMap> inverse = invert(leader.view, shapeOf(leader.base)))
-    if (Values results = restate(*inverse, leader.view); !results.empty() || inverse->isIdentity(shape))
+    if (Values results = restate(*inverse, leader.view);
+        !results.empty() || inverse->isIdentity(shape))
       return results;
   IndexMap reordered = IndexMap::group(shape, axesInSourceOrder(leader, 0));
   return restate(reordered, *invert(reordered, shape));

@@ -100,7 +100,8 @@ const Layout &layoutOf(Value value) {
 }
 
 RankedTensorType placedType(MLIRContext *context, const Layout &layout) {
-  return RankedTensorType::get(layout.shape(), mlirTypeOf(context, layout.type), LayoutAttr::get(context, layout));
+  return RankedTensorType::get(layout.shape(), mlirTypeOf(context, layout.type),
+                               LayoutAttr::get(context, layout));
 }
 
 LogicalResult InputOp::verify() {
@@ -114,7 +115,8 @@ LogicalResult OutputOp::verify() {
 LogicalResult ConstantOp::verifySymbolUses(SymbolTableCollection &symbols) {
   auto repeat = (*this)->getParentOfType<RepeatOp>();
   return diagnose(*this, [&] {
-    TensorType type = verifyLayers(*this, getLayers(), repeat ? int64_t(repeat.getCount()) : 1, symbols);
+    TensorType type =
+        verifyLayers(*this, getLayers(), repeat ? int64_t(repeat.getCount()) : 1, symbols);
     verifyView(getView(), type.shape, shapeOf(*this));
     if (type.element != elementOf(*this))
       fail("has another element type than its expressions");
@@ -140,7 +142,8 @@ LogicalResult RedistributeOp::verify() {
       if (to.serial && (from.chunks() != to.chunks() || !getView(i).isIdentity(from.shape())))
         fail("a serial result needs a source with the same chunks");
     }
-    if (getSources().size() > 1 && (getAxis() >= to.axes.size() || length != to.axes[getAxis()].extent))
+    if (getSources().size() > 1 &&
+        (getAxis() >= to.axes.size() || length != to.axes[getAxis()].extent))
       fail("its sources do not add up to its result along axis {}", getAxis());
   });
 }

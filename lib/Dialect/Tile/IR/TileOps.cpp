@@ -13,7 +13,9 @@ using namespace mlir;
 
 namespace tilec {
 
-static int64_t tilesAround(Operation *op) { return targetOf(op->getParentOfType<ModuleOp>()).totalTiles(); }
+static int64_t tilesAround(Operation *op) {
+  return targetOf(op->getParentOfType<ModuleOp>()).totalTiles();
+}
 
 /// With `buffer`, the layout must also fit in it.
 static void verifyPlace(const Layout &layout, Operation *user, Value buffer = nullptr) {
@@ -40,7 +42,8 @@ void verify(const WeightImage &image, Operation *user) {
 void verify(const std::vector<TileCall> &calls, size_t buffers, Operation *user) {
   int64_t tiles = tilesAround(user);
   for (const TileCall &call : calls) {
-    if (call.tiles.empty() || !llvm::is_sorted(call.tiles) || call.tiles[0] < 0 || call.tiles.back() >= tiles)
+    if (call.tiles.empty() || !llvm::is_sorted(call.tiles) || call.tiles[0] < 0 ||
+        call.tiles.back() >= tiles)
       fail("a call's tiles must ascend, from 0 to at most {}", tiles - 1);
     if (call.call.writes.empty())
       fail("a call must write something");
@@ -84,8 +87,10 @@ LogicalResult MoveOp::verify() {
     const MoveSpec &spec = getSpec();
     verifyPlace(spec.from, *this, getSource());
     verifyPlace(spec.to, *this, getDestination());
-    verifyView(spec.view, spec.from.shape(), spec.offsets.empty() ? spec.to.shape() : spec.view.shape());
-    if (!spec.offsets.empty() && !llvm::all_equal({spec.offsets.size(), spec.view.digits.size(), spec.to.axes.size()}))
+    verifyView(spec.view, spec.from.shape(),
+               spec.offsets.empty() ? spec.to.shape() : spec.view.shape());
+    if (!spec.offsets.empty() &&
+        !llvm::all_equal({spec.offsets.size(), spec.view.digits.size(), spec.to.axes.size()}))
       fail("needs an offset for each axis");
     if (getSource() == getDestination())
       fail("cannot move a buffer onto itself");
@@ -99,7 +104,8 @@ LogicalResult HostOp::verify() {
     if (!function || spec.purpose == Purpose::Stream)
       fail("must be an input or an output, outside any repeat");
     Interface interface = interfaceOf(function);
-    const std::vector<Port> &ports = spec.purpose == Purpose::Input ? interface.inputs : interface.outputs;
+    const std::vector<Port> &ports =
+        spec.purpose == Purpose::Input ? interface.inputs : interface.outputs;
     if (size_t(spec.port) >= ports.size())
       fail("there is no port {}", spec.port);
     verifyPlace(spec.layout, *this, getBuffer());

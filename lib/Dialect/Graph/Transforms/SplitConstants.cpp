@@ -11,11 +11,13 @@ namespace {
 /// Makes each distinct constant expression once, however many programs use it.
 class Expressions {
 public:
-  explicit Expressions(ModuleOp module) : symbols(module), ops(OpBuilder::atBlockBegin(module.getBody())) {}
+  explicit Expressions(ModuleOp module)
+      : symbols(module), ops(OpBuilder::atBlockBegin(module.getBody())) {}
 
   /// Ops are numbered in order, so that equal computations get equal numbers.
   void number(Operation *op) {
-    std::vector<const void *> key = {op->getName().getAsOpaquePointer(), op->getAttrDictionary().getAsOpaquePointer()};
+    std::vector<const void *> key = {op->getName().getAsOpaquePointer(),
+                                     op->getAttrDictionary().getAsOpaquePointer()};
     for (Type type : op->getResultTypes())
       key.push_back(type.getAsOpaquePointer());
     for (Value operand : op->getOperands())
@@ -54,12 +56,6 @@ private:
   llvm::StringMap<int64_t> suffixes;
 };
 
-/// Whether the host can read a result straight from the layout of the op that computes it.
-bool isReadable(const Term &term, const DenseSet<Operation *> &constants) {
-  Operation *producer = term.base.getDefiningOp();
-  return producer && !constants.contains(producer) && invert(term.view, shapeOf(term.base));
-}
-
 } // namespace
 
 DenseSet<Operation *> constantOpsOf(func::FuncOp function) {
@@ -67,57 +63,32 @@ DenseSet<Operation *> constantOpsOf(func::FuncOp function) {
   for (Operation &op : function.front().without_terminator()) {
     // A stored view is stored on the tiles.
     bool isStore = isa<ConcatOp>(op) && op.getNumOperands() == 1;
-    if (!isa<RepeatOp>(op) && !isStore &&
-        llvm::all_of(op.getOperands(), [&](Value operand) { return constants.contains(operand.getDefiningOp()); }))
+    if (!isa<RepeatOp>(op) && !isStore && llvm::all_of(op.getOperands(), [&](Value operand) {
+          return constants.contains(operand.getDefiningOp());
+        }))
       constants.insert(&op);
   }
   return constants;
 }
 
-void storeHardViews(func::FuncOp function) {
-  DenseSet<Operation *> constants = constantOpsOf(function);
-  for (Operation &op : function.front()) {
-    if (constants.contains(&op))
-      continue;
-    OpBuilder ops(&op);
-    Builder builder(ops, op.getLoc());
-    for (OpOperand &operand : op.getOpOperands()) {
-      if (isEmpty(operand.get()))
-        continue;
-      Term term = termOf(operand.get());
-      bool padded = !term.view.guards.empty(), isHard = false;
-      // One move writes one fill value, into padding and guarded elements alike.
-      if (isTask(&op) && padded)
-        isHard = paddingOf(taskOf(&op), operand.getOperandNumber()).value_or(term.fill) != term.fill;
-      else if (isa<ConcatOp>(op))
-        isHard = padded && op.getNumOperands() > 1;
-      else if (isa<func::ReturnOp>(op))
-        isHard = !isReadable(term, constants);
-      else
-        isHard = isa<ViewOp>(op) && operand.get().getDefiningOp<ViewOp>();
-      if (isHard)
-        operand.set(builder.store(operand.get()));
-    }
-  }
-}
-
 void splitConstants(ModuleOp module) {
   Expressions expressions(module);
   SmallVector<std::pair<Value, FlatSymbolRefAttr>> roots;
-  
+
   for (func::FuncOp function : programsOf(module)) {
     DenseSet<Operation *> constants = constantOpsOf(function);
     // A view stays with its user, so that a broadcast is never stored.
     auto stays = [&](Operation *op) {
-      return !constants.contains(op) || (isa<ViewOp>(op) && llvm::any_of(op->getUsers(), [&](Operation *user) {
-                                          return !constants.contains(user);
-                                        }));
+      return !constants.contains(op) ||
+             (isa<ViewOp>(op) && llvm::any_of(op->getUsers(), [&](Operation *user) {
+                return !constants.contains(user);
+              }));
     };
     for (Operation &op : function.front()) {
       if (!constants.contains(&op))
         continue;
       expressions.number(&op);
-      
+
       for (Value result : op.getResults()) {
         bool isRoot = llvm::any_of(result.getUsers(), [&](Operation *user) {
           return stays(user) && (!isa<ViewOp>(op) || isa<ViewOp>(user));
@@ -129,7 +100,8 @@ void splitConstants(ModuleOp module) {
   }
   for (auto [value, symbol] : roots) {
     OpBuilder ops(value.getDefiningOp());
-    value.replaceAllUsesWith(ConstantOp::create(ops, value.getLoc(), value.getType(), ops.getArrayAttr(symbol)));
+    value.replaceAllUsesWith(
+        ConstantOp::create(ops, value.getLoc(), value.getType(), ops.getArrayAttr(symbol)));
   }
   for (func::FuncOp function : programsOf(module))
     tidy(function);

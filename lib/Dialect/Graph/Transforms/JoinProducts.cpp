@@ -1,0 +1,75 @@
+#include "tilec/Dialect/Graph/Builder.h"
+#include "tilec/Dialect/Graph/Transforms.h"
+
+using namespace mlir;
+
+namespace tilec::graph {
+
+namespace {
+
+/// The map that alone uses each value, if they all run one program, and read otherwise only
+/// constants that are the same in every row.
+SmallVector<MapOp> commonEpilogue(ArrayRef<Value> values) {
+  SmallVector<MapOp> maps;
+  for (Value value : values) {
+    auto map = value.hasOneUse() ? dyn_cast<MapOp>(*value.user_begin()) : nullptr;
+    if (!map || map.getNumResults() != 1 || map.getInputs()[0] != value ||
+        (!maps.empty() && map.getProgram() != maps[0].getProgram()))
+      return {};
+    for (Value other : map.getInputs().drop_front())
+      if (!looksConstant(other) || !termOf(other).view.isBroadcast(0))
+        return {};
+    maps.push_back(map);
+  }
+  return maps;
+}
+
+void join(ArrayRef<ContractOp> products) {
+  Values members, weights;
+  for (ContractOp product : products) {
+    members.push_back(product.getResult(0));
+    weights.push_back(product.getInputs()[1]);
+  }
+  OpBuilder ops(products[0]);
+  Builder builder(ops, products[0]->getLoc());
+  Value joined = builder.contract(products[0]->getOperand(0), builder.concat(weights, 0),
+                                  elementOf(members[0]));
+  for (SmallVector<MapOp> maps; !(maps = commonEpilogue(members)).empty();) {
+    Values operands = {joined};
+    for (size_t i = 1; i < maps[0].getInputs().size(); ++i) {
+      Values rows = llvm::map_to_vector(
+          maps, [&](MapOp map) { return builder.sliceAlong(map.getInputs()[i], 0, 0, 1); });
+      operands.push_back(builder.broadcast(builder.concat(rows, 1), shapeOf(joined)));
+    }
+    joined = builder.map(maps[0].getProgram().getValue(), operands, shapeOf(joined))[0];
+    members = llvm::map_to_vector(maps, [](MapOp map) -> Value { return map.getResult(0); });
+  }
+  int64_t first = 0;
+  for (Value member : members) {
+    member.replaceAllUsesWith(builder.sliceAlong(joined, 1, first, shapeOf(member)[1]));
+    first += shapeOf(member)[1];
+  }
+}
+
+} // namespace
+
+void joinProducts(func::FuncOp function) {
+  // With the constants first, any of them may be used where the first product stands.
+  Block &body = function.front();
+  DenseSet<Operation *> constants = constantOpsOf(function);
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(llvm::reverse(body))))
+    if (constants.contains(op))
+      op->moveBefore(&body.front());
+
+  llvm::MapVector<std::pair<Value, Type>, SmallVector<ContractOp>> byInput;
+  for (ContractOp product : body.getOps<ContractOp>())
+    if (hasWeights(product))
+      byInput[{product.getInputs()[0], getElementTypeOrSelf(product.getResult(0))}].push_back(
+          product);
+  for (auto &[input, products] : byInput)
+    if (products.size() > 1)
+      join(products);
+  tidy(function);
+}
+
+} // namespace tilec::graph
