@@ -117,6 +117,19 @@ def test_samples_that_cannot_be_verified_leave_the_previous_package():
     assert Path("model.pkg").read_bytes() == previous
 
 
+@pytest.mark.parametrize("name", ["model.mlir", "weights.safetensors"])
+def test_an_input_is_not_overwritten(name):
+    mlp(layers=1).save(Path())
+    before = Path(name).read_bytes()
+    assert_one_error(tilec("--tiles 4", output=name, exit_code=2), name)
+    assert Path(name).read_bytes() == before
+
+
+def test_a_binary_file_is_no_model():
+    mlp(layers=1).save(Path())
+    assert_one_error(tilec(source="weights.safetensors", exit_code=1), "weights.safetensors")
+
+
 def test_missing_files_and_folders():
     assert_one_error(tilec(exit_code=1), "model.mlir")
     mlp(layers=1).save(Path())

@@ -60,6 +60,26 @@ def test_an_elementwise_operation_can_be_pinned():
     assert choices(mlp(), {"*/tanh": {"grid": grid}})["layers.*.up/tanh"]["grid"] == grid
 
 
+def test_only_the_precision_of_a_saved_plan_needs_editing():
+    flags = "--tiles 8 --precision f8 --calibrate ."
+    check(mlp(), f"{flags} --save-plan plan.json", tolerance=0.1)
+    plan = read_json("plan.json")
+    plan["operations"]["layers.*.down"]["precision"] = "f16"
+    Path("plan.json").write_text(json.dumps(plan))
+    check(mlp(), f"{flags} --plan plan.json", tolerance=0.1)
+    assert {call["shape"]["mode"] for call in calls_of("gemm")} == {"f8", "f16"}
+
+
+@pytest.mark.parametrize(
+    "operations", [{"*.up": {"grid": {"rows": 3}}}, {"*.down": {"precision": "f32"}}], ids=str
+)
+def test_a_partial_plan_once_completed_reproduces_its_package(operations):
+    mlp().save(Path())
+    flags = "--tiles 8 --precision f16"
+    first = package(f"{flags} {write_plan(operations)} --save-plan saved.json")
+    assert package(f"{flags} --plan saved.json") == first
+
+
 def test_the_last_matching_entry_counts():
     saved = choices(mlp(), {"*.up": {"chunks": 4}, "layers.?.up": {"chunks": 2}})
     assert saved["layers.*.up"]["chunks"] == 2

@@ -48,6 +48,22 @@ def test_depth_costs_no_code():
     assert deep["fullest_tile"]["code"] == shallow["fullest_tile"]["code"]
 
 
+def test_a_loop_that_a_front_end_has_tiled():
+    model = Model()
+    x, row = model.input("x", (6, 40)), "tensor<2x40xf32>"
+    text = f"""scf.forall (%i) = (0) to (6) step (2) shared_outs(%out = %x) -> TYPE {{
+      %old = tensor.extract_slice %out[%i, 0] [2, 40] [1, 1] : TYPE to {row}
+      %new = scf.execute_region -> {row} {{
+        %power = math.exp %old : {row}
+        scf.yield %power : {row}
+      }}
+      scf.forall.in_parallel {{
+        tensor.parallel_insert_slice %new into %out[%i, 0] [2, 40] [1, 1] : {row} into TYPE
+      }}
+    }}"""
+    check(model.returning(model.emit(text, np.exp(x.data))), "--tiles 4")
+
+
 def attention(length, heads, shared_heads, causal, depth=24):
     model = Model()
     q = model.input("q", (heads, length, depth))
