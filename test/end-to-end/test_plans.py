@@ -71,7 +71,7 @@ def test_only_the_precision_of_a_saved_plan_needs_editing():
 
 
 @pytest.mark.parametrize(
-    "operations", [{"*.up": {"grid": {"rows": 3}}}, {"*.down": {"precision": "f32"}}], ids=str
+    "operations", [{"*.up": {"grid": {"rows": 3}}}, {"*/tanh": {"precision": "f32"}}], ids=str
 )
 def test_a_partial_plan_once_completed_reproduces_its_package(operations):
     mlp().save(Path())
