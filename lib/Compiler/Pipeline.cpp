@@ -96,6 +96,14 @@ void raiseToGraph(Job &job, ModuleOp module) {
   });
 }
 
+/// An op that was given a precision may since have been fused into one of another name.
+PlanFile withGivenPrecisions(PlanFile plan, const PlanFile &given) {
+  for (const PlanEntry &entry : llvm::reverse(given.entries))
+    if (entry.precision && !std::ranges::count(plan.entries, entry.name, &PlanEntry::name))
+      plan.entries.insert(plan.entries.begin(), {entry.name, entry.precision});
+  return plan;
+}
+
 void printModule(const std::string &path, ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream stream(text);
@@ -192,7 +200,7 @@ void compile(const CompileOptions &options) {
   ImportedModel imported(job.options);
   Lowered lowered = runPipeline(job);
   if (!options.savedPlan.empty())
-    writeFile(options.savedPlan, toJson(lowered.plan));
+    writeFile(options.savedPlan, toJson(withGivenPrecisions(lowered.plan, job.plan)));
   if (!options.audit.empty())
     writeFile(options.audit, lowered.audit);
   if (options.emit == Level::Exchange && lowered.image)

@@ -262,6 +262,9 @@ Placement Search::placementOf(const Decision &decision) const {
             ? fmt::format("needs {} bytes more than a tile has free", withCommas(rival.overflow))
         : rival.cycles > decision.cycles
             ? fmt::format("about {} cycles slower", withCommas(rival.cycles - decision.cycles))
+        : rival.candidate->partials > chosen.partials
+            ? fmt::format("quicker here, but its {} partial results cost more to combine",
+                          rival.candidate->partials)
             : "as quick here, but the operations around it cost more cycles or memory";
     placement.rejected.push_back(
         {describe(ruleFor(placement.signature, choice), choice), reason, rival.cycles});

@@ -164,7 +164,7 @@ private:
     else
       holdFresh(op, label(op.getReason() == Reason::PartialSums ? "partial results"
                           : op.getReason() == Reason::Inputs    ? "operand"
-                                                                : "rearranged"));
+                                                                : "copy in another layout"));
     Shape offsets(op.getSources().size() > 1 ? first.to.axes.size() : 0, 0);
     for (auto [piece, source] : llvm::enumerate(op.getSources())) {
       MoveSpec spec = specOf(op, piece);

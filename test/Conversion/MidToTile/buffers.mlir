@@ -47,7 +47,7 @@ func.func @free_reshape() attributes {tilec.interface = #ports} {
 
 // The second piece starts after the first one's 3 values.
 // CHECK-LABEL: @concatenation
-// CHECK:      %[[Y:.*]] = tile.alloc "rearranged" bytes 32 tiles 1
+// CHECK:      %[[Y:.*]] = tile.alloc "copy in another layout" bytes 32 tiles 1
 // CHECK-NEXT: tile.move %[[X:.*]] into %[[Y]] {{.*}} offsets = [0],
 // CHECK-NEXT: tile.move %[[X]] into %[[Y]] {{.*}} offsets = [3],
 func.func @concatenation() attributes {tilec.interface = #ports} {

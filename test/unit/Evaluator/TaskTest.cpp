@@ -29,10 +29,10 @@ TEST(Map, TakesScalarsAndEmptyTensors) {
 
 TEST(Reduce, CombinesAlongTheFirstAxis) {
   for (ScalarType type : {F16, F32, I32})
-    for (auto [combine, want] : {std::pair{Combine::Sum, Values{4, 4}},
-                                 {Combine::Max, {5, 6}},
-                                 {Combine::Min, {-2, -4}},
-                                 {Combine::Product, {-10, -48}}}) {
+    for (const auto &[combine, want] : {std::pair{Combine::Sum, Values{4, 4}},
+                                        {Combine::Max, {5, 6}},
+                                        {Combine::Min, {-2, -4}},
+                                        {Combine::Product, {-10, -48}}}) {
       Task task{.kind = TaskKind::Reduce, .results = {{type, {2}}}, .combine = combine};
       EXPECT_EQ(valuesOf(run(task, {viewOf(type, {3, 2}, {1, 2, -2, -4, 5, 6})})[0]), want);
     }
