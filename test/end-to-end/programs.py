@@ -19,10 +19,10 @@ def run(tool, *arguments, exit_code=0):
     return done
 
 
-def mpirun(ranks, *arguments):
+def mpirun(ranks, *arguments, under=()):
     launcher = shutil.which("mpirun.mpich") or pytest.skip("MPICH is not installed")
     local = ["-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo", "-n", str(ranks)]
-    command = [launcher, *local, BIN / "tile-sim", *arguments]
+    command = [*under, launcher, *local, BIN / "tile-sim", *arguments]
     environment = os.environ | {"UCX_TLS": "sm,self"}
     done = subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
     if "built without MPI" in done.stderr:

@@ -1,6 +1,7 @@
 """Several chips, streamed weights, dynamic sizes, and models that do not fit."""
 
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,25 @@ def test_two_mpi_ranks_give_the_bits_and_cycles_of_one_process():
     assert done.returncode == 0, done.stderr
     np.testing.assert_array_equal(np.load("ranks/output_0.npy"), simulate(model)[0])
     assert read_json("ranks.json")["cycles"] == cycles
+
+
+def test_each_of_two_mpi_ranks_needs_about_half_the_memory():
+    mlp(rows=8, width=2048).save(Path())  # 201 MB of weights
+    tilec("--chips 2 --tiles 256 --no-stream")
+    largest_process = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    arguments = ["model.pkg", "--input", "input_0.npy", "-q"]
+    one, two = (
+        int(
+            mpirun(ranks, *arguments, under=[sys.executable, "-c", largest_process]).stdout.split()[
+                -1
+            ]
+        )
+        for ranks in (1, 2)
+    )
+    assert two < 0.65 * one
 
 
 @pytest.mark.parametrize(
