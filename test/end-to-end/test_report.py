@@ -109,9 +109,9 @@ def test_operations_sort_and_open(page, demo):
     assert cycles == sorted(cycles, reverse=True)
     assert sum(cycles) == stats_in(demo)["cycles"]
 
-    page.click(OPERATION_ROWS, "model.mlir:")
+    page.click(OPERATION_ROWS, "train.py:")
     assert len(page.each("tr.detail svg.sharding")) == 1
-    page.click(OPERATION_ROWS, "model.mlir:")
+    page.click(OPERATION_ROWS, "train.py:")
     assert page.each("tr.detail") == []
 
     page.click(".operations th button", "Cycles")
