@@ -107,7 +107,7 @@ Error explainOverflow(const Job &job, const Lowered &lowered) {
                             ? "room for code and exchange tables, which must lie in region 0"
                             : "memory that the matrix unit can write");
   if (memory.residentBytes >
-      memory.capacity - memory.runtimeBytes - job.options.target.baseCodeBytes)
+      memory.capacity - memory.runtimeBytes - codeBytes(job.options.target, 0))
     text += "\n  note: the weights alone are too large, whatever the plan for this operation";
   else if (lowered.plan.policy && lowered.plan.policy->residentBytes >= 0)
     text += "\n  note: that plan already streams weights from the host";

@@ -57,7 +57,7 @@ int64_t linkCycles(const Move &move, const Target &target) {
   constexpr int64_t sendersSampled = 6;
   LinkLoads links(target);
   std::vector<Shard> shards =
-      sampleShards(move.destination, std::max<int64_t>(24, 3 * target.chips));
+      sampleShards(move.destination, std::max<int64_t>(10, 3 * target.chips));
   double weight = double(move.destination.shardCount()) / double(shards.size());
   for (const Shard &shard : shards) {
     auto [first, last] = chipsOf(move.destination, shard, target);

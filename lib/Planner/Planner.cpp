@@ -40,7 +40,8 @@ int64_t Planner::reservedBytesOf(const Plan &plan) const {
 
 bool Planner::needsStreaming() const {
   const Target &target = problem.target;
-  return search->weightBytes() > target.memoryLimit - target.memoryBase - reservedBy({}, target);
+  return search->weightBytes() >
+         target.memoryLimit - target.memoryBase - reservedBy({.tableEntries = 1}, target);
 }
 
 Plan Planner::solve(const Policy &policy) {
@@ -117,7 +118,7 @@ Plan Planner::fit(bool stream, int64_t reserve, int64_t tableReserve) {
     policy.tablePrice = policy.residentPrice;
     if (!needsStreaming())
       return refine(policy, capacity, tableReserve);
-    policy.residentPrice = 1e4;
+    policy.residentPrice = policy.tablePrice = 1e4;
     return solve(policy);
   }
 
