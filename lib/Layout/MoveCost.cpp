@@ -2,10 +2,12 @@
 
 #include "Delivery.h"
 #include "tilec/Layout/LocalCopy.h"
+#include "tilec/Target/Ring.h"
 #include "tilec/Target/Timing.h"
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace tilec {
 
@@ -114,14 +116,8 @@ MoveCost estimate(const Move &move, const Target &target) {
 }
 
 void LinkLoads::add(int64_t sender, int64_t first, int64_t last, double size) {
-  int64_t chips = target.chips, up = 0, down = 0;
-  for (int64_t chip = first; chip <= last; ++chip) {
-    int64_t ahead = (chip - sender + chips) % chips;
-    if (2 * ahead <= chips)
-      up = std::max(up, ahead);
-    else
-      down = std::max(down, chips - ahead);
-  }
+  int64_t chips = target.chips;
+  auto [up, down] = ringReach(sender, std::views::iota(first, last + 1), chips);
   for (int64_t hop = 0; hop < up; ++hop)
     bytes[(sender + hop) % chips] += size;
   for (int64_t hop = 0; hop < down; ++hop)

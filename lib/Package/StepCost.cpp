@@ -1,6 +1,7 @@
 #include "tilec/Package/Cost.h"
 #include "tilec/Package/Walk.h"
 #include "tilec/Target/Elements.h"
+#include "tilec/Target/Ring.h"
 #include "tilec/Target/Timing.h"
 
 #include <algorithm>
@@ -174,14 +175,8 @@ private:
   void send(int64_t home, int64_t bytes) {
     if (bytes == 0)
       return;
-    int64_t chips = target.chips, up = 0, down = 0;
-    for (int64_t chip : receivers) {
-      int64_t ahead = (chip - home + chips) % chips;
-      if (2 * ahead <= chips)
-        up = std::max(up, ahead);
-      else
-        down = std::max(down, chips - ahead);
-    }
+    int64_t chips = target.chips;
+    auto [up, down] = ringReach(home, receivers, chips);
     for (int64_t hop = 0; hop < up; ++hop)
       upward[(home + hop) % chips] += bytes;
     for (int64_t hop = 0; hop < down; ++hop)
