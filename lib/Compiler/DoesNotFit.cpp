@@ -113,8 +113,7 @@ Error explainOverflow(const Job &job, const Lowered &lowered) {
     text += "\n  note: that plan already streams weights from the host";
   text += fmt::format(
       "\n  note: it has {} bytes of resident weights ({} over {}), {} of transient values, {} of "
-      "code and runtime, "
-      "and {} of exchange tables",
+      "code and runtime, and {} of exchange tables",
       withCommas(memory.residentBytes), humanBytes(memory.totalResidentBytes),
       countOf(job.options.target.totalTiles(), "tile"), withCommas(memory.arenaBytes),
       withCommas(memory.codeBytes + memory.runtimeBytes), withCommas(memory.tableBytes));

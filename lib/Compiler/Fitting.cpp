@@ -1,6 +1,7 @@
 #include "Job.h"
 #include "tilec/Dialect/Graph/Transforms.h"
 #include "tilec/Planner/Planner.h"
+#include "tilec/Planner/Weights.h"
 #include "tilec/Support/Log.h"
 
 using namespace mlir;

@@ -36,8 +36,7 @@ ImportedModel::ImportedModel(CompileOptions &options) {
   std::string importer = findImporter();
   if (importer.empty())
     fail("'{}' must be imported first, and tilec-import is not installed\n  note: in tilec's "
-         "source folder, run: "
-         "pip install \".[torch,onnx]\"",
+         "source folder, run: pip install \".[torch,onnx]\"",
          options.model);
   SmallString<128> made;
   if (std::error_code error = sys::fs::createUniqueDirectory("tilec", made))

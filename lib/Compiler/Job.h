@@ -75,10 +75,16 @@ Module parseModel(Job &job);
 Level levelOf(mlir::ModuleOp module);
 /// Opens the weights, and checks that each one that the module reads is there.
 void openWeights(Job &job, mlir::ModuleOp module);
+
+// Samples.cpp
+
 /// From DIR/input_N.npy, or each DIR/K/. Each must suit one of the programs.
 Samples loadSamples(const std::string &folder, mlir::ModuleOp module);
 /// The program whose inputs have the sample's shapes, or null.
 mlir::func::FuncOp programFor(const std::vector<Tensor> &sample, mlir::ModuleOp module);
+
+/// If anything is to be in f8, notes on each product the magnitudes that the samples give it.
+void calibrateIfNeeded(Job &job, mlir::ModuleOp module);
 
 // Pipeline.cpp
 /// From any level, as far as the options ask. It returns even if the model does not fit.
@@ -93,8 +99,13 @@ Lowered planToFit(Job &job, mlir::ModuleOp graph);
 // DoesNotFit.cpp
 Error explainOverflow(const Job &job, const Lowered &lowered);
 
-// Summary.cpp
+// Reports.cpp
+
+/// Writes `--stats` and `--report`. `failure` is null if the model fits.
 void writeReports(const Job &job, const Lowered &lowered, const Error *failure);
+
+// Summary.cpp
+
 void printSummary(const Job &job, const Lowered &lowered);
 
 // Verification.cpp

@@ -1,6 +1,6 @@
 #include "Job.h"
 #include "mlir/Parser/Parser.h"
-#include "tilec/Formats/TensorFile.h"
+
 #include "tilec/Support/Files.h"
 #include "tilec/Support/Limits.h"
 #include "llvm/Support/SourceMgr.h"
@@ -32,16 +32,6 @@ void checkNesting(StringRef text, const std::string &name) {
       throw Error(fmt::format("brackets nest more than {} deep, the limit", limits::nesting),
                   ExitCode::BadInput, fmt::format("{}:{}", name, line));
   }
-}
-
-std::vector<Tensor> loadSample(const fs::path &folder, const std::vector<Port> &ports) {
-  std::vector<Tensor> sample;
-  for (const Port &port : ports) {
-    fs::path file = folder / fmt::format("input_{}.npy", sample.size());
-    sample.push_back(coerce(readNpy(file), port.type,
-                            fmt::format("'{}', for the input '{}',", file.string(), port.name)));
-  }
-  return sample;
 }
 
 } // namespace
@@ -100,8 +90,7 @@ void openWeights(Job &job, ModuleOp module) {
       std::error_code unused;
       if (!job.weights && !fs::exists(path, unused))
         fail("the weight '{}' is kept outside the model, and there is no '{}'\n  note: give "
-             "--weights PATH, or plan "
-             "without data with --no-weights",
+             "--weights PATH, or plan without data with --no-weights",
              printable(weight.getKey()), path.string());
       if (!job.weights)
         job.weights.emplace(path);
@@ -111,40 +100,6 @@ void openWeights(Job &job, ModuleOp module) {
       throw;
     }
   });
-}
-
-func::FuncOp programFor(const std::vector<Tensor> &sample, ModuleOp module) {
-  for (func::FuncOp function : programsOf(module))
-    if (std::ranges::equal(sample, interfaceOf(function).inputs, {}, &Tensor::shape, &Port::shape))
-      return function;
-  return nullptr;
-}
-
-Samples loadSamples(const std::string &folder, ModuleOp module) {
-  std::vector<Port> ports = interfaceOf(programsOf(module)[0]).inputs;
-  std::vector<fs::path> folders;
-  std::error_code unused;
-  for (const fs::directory_entry &entry : fs::directory_iterator(folder, unused))
-    if (fs::exists(entry.path() / "input_0.npy", unused))
-      folders.push_back(entry.path());
-  llvm::sort(folders);
-  if (ports.empty() || fs::exists(fs::path(folder) / "input_0.npy", unused))
-    folders = {folder};
-  if (folders.empty())
-    fail("there are no samples in '{0}': expected '{0}/input_0.npy', or '{0}/0/input_0.npy' and so "
-         "on",
-         folder);
-
-  Samples samples;
-  for (const fs::path &path : folders) {
-    const std::vector<Tensor> &sample = samples.emplace_back(loadSample(path, ports));
-    for (auto [tensor, port] : llvm::zip(sample, ports))
-      if (tensor.shape != port.shape && !programFor(sample, module))
-        fail("the sample in '{}' has {} for the input '{}', which is {}{}", path.string(),
-             typeText(tensor.shape, tensor.type), port.name, typeText(port.shape, port.type),
-             port.dynamicAxes.empty() ? "" : ", or that at another size of --dynamic");
-  }
-  return samples;
 }
 
 } // namespace tilec

@@ -153,12 +153,10 @@ void registerStage(StringRef flag, StringRef summary, StringRef passes) {
 void registerPasses() {
   for (const Transform &transform : transforms)
     registerPass([&transform] { return std::make_unique<TransformPass>(transform); });
-  registerStage(
-      "to-graph", "From a model to the graph that is planned",
-      "linalg-to-graph raise-idioms sink-views fold-scales join-products fuse-maps name-operations "
-      "assign-precision fuse-maps split-large-products store-hard-views name-operations "
-      "split-constants "
-      "outline-repeats");
+  registerStage("to-graph", "From a model to the graph that is planned",
+                "linalg-to-graph raise-idioms sink-views fold-scales join-products fuse-maps "
+                "name-operations assign-precision fuse-maps split-large-products store-hard-views "
+                "name-operations split-constants outline-repeats");
   registerStage("to-mid", "From the graph level to the mid level",
                 "store-hard-views split-constants graph-to-mid");
   registerStage("to-tile", "From the mid level to the tile level", "mid-to-tile");

@@ -2,10 +2,8 @@
 #include "tilec/Conversion/LinalgToGraph.h"
 #include "tilec/Conversion/Lowerings.h"
 #include "tilec/Dialect/Graph/Transforms.h"
-#include "tilec/Package/Verify.h"
-#include "tilec/Schedule/Link.h"
+
 #include "tilec/Support/Files.h"
-#include "tilec/Support/Log.h"
 
 using namespace mlir;
 
@@ -18,31 +16,6 @@ void runOnPrograms(ModuleOp module,
   for (func::FuncOp function : programsOf(module))
     for (const auto &pass : passes)
       pass(function);
-}
-
-void calibrateIfNeeded(Job &job, ModuleOp module) {
-  const CompileOptions &options = job.options;
-  bool usesF8 = options.precision == Precision::F8 ||
-                llvm::is_contained(
-                    llvm::map_range(job.plan.entries, [](auto &entry) { return entry.precision; }),
-                    Precision::F8);
-  if (!usesF8 && !options.calibration.empty())
-    logWarning("--calibrate has no effect, since nothing is in f8");
-  if (!usesF8 || options.withoutWeights)
-    return;
-  if (options.calibration.empty())
-    throw Error("f8 needs sample inputs to choose its scales\n  note: give --calibrate DIR, with "
-                "DIR/0/input_0.npy "
-                "and so on, or plan without data with --no-weights",
-                ExitCode::Usage);
-  Samples samples = loadSamples(options.calibration, module);
-  job.stage("calibrate", [&] {
-    graph::Magnitudes magnitudes;
-    for (const std::vector<Tensor> &sample : samples)
-      graph::observeMagnitudes(programFor(sample, module), job.weightStore(), sample, magnitudes);
-    runOnPrograms(module,
-                  {[&](func::FuncOp function) { graph::attachMagnitudes(function, magnitudes); }});
-  });
 }
 
 void refuseStaleEntries(const Job &job, const std::vector<bool> &matched) {
@@ -94,23 +67,6 @@ void raiseToGraph(Job &job, ModuleOp module) {
     runOnPrograms(module, {graph::outlineRepeats});
     job.verify(module);
   });
-}
-
-/// An op that was given a precision may since have been fused into one of another name.
-PlanFile withGivenPrecisions(PlanFile plan, const PlanFile &given) {
-  for (const PlanEntry &entry : llvm::reverse(given.entries))
-    if (entry.precision && !std::ranges::count(plan.entries, entry.name, &PlanEntry::name))
-      plan.entries.insert(plan.entries.begin(), {entry.name, entry.precision});
-  return plan;
-}
-
-void printModule(const std::string &path, ModuleOp module) {
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  module.print(
-      stream,
-      OpPrintingFlags().enableDebugInfo().assumeVerified().printLargeElementsAttrWithHex(1 << 20));
-  writeFile(path.empty() ? "-" : path, text);
 }
 
 } // namespace
@@ -193,43 +149,6 @@ Lowered runPipeline(Job &job) {
     error.place = error.place.empty() ? options.plan : error.place;
     throw;
   }
-}
-
-void compile(const CompileOptions &options) {
-  Job job(options);
-  ImportedModel imported(job.options);
-  Lowered lowered = runPipeline(job);
-  if (!options.savedPlan.empty())
-    writeFile(options.savedPlan, toJson(withGivenPrecisions(lowered.plan, job.plan)));
-  if (!options.audit.empty())
-    writeFile(options.audit, lowered.audit);
-  if (options.emit == Level::Exchange && lowered.image)
-    exchange::putImage(*lowered.module, *lowered.image);
-  if (options.emit && lowered.module)
-    printModule(options.output, *lowered.module);
-  if (lowered.image)
-    link(lowered.image->executable);
-
-  if (!lowered.memory.fits) {
-    Error error = explainOverflow(job, lowered);
-    writeReports(job, lowered, &error);
-    throw error;
-  }
-  if (!lowered.image)
-    return;
-  if (!options.emit) {
-    job.stage("check", [&] { verify(lowered.image->executable); });
-    job.stage("write", [&] {
-      emitPackage(options.output, *lowered.image, *lowered.module, job.weightStore());
-    });
-  }
-  writeReports(job, lowered, nullptr);
-  if (!options.emit &&
-      !llvm::is_contained(
-          {options.output, options.stats, options.report, options.audit, options.savedPlan}, "-"))
-    printSummary(job, lowered);
-  if (!options.samplesToVerify.empty())
-    verifyNumbers(job);
 }
 
 } // namespace tilec

@@ -13,6 +13,10 @@ Target targetOf(ModuleOp module) {
   return target;
 }
 
+int64_t tilesAround(Operation *op) {
+  return targetOf(op->getParentOfType<ModuleOp>()).totalTiles();
+}
+
 void setTarget(ModuleOp module, const Target &target) {
   module->setAttr(targetAttr, toAttribute(module.getContext(), target));
 }

@@ -33,7 +33,24 @@ bool canTranspose(const Nest &nest, size_t rows, size_t columns) {
   return bits % 8 == 0;
 }
 
-Call loopCall(const Nest &nest);
+Call loopCall(const Nest &nest) {
+  int64_t word = wordOf(nest);
+  ScalarType type = integerOfSize(word);
+  Call call{.kernel = Kernel::Loop};
+  call.program = {{{.opcode = Opcode::Input, .type = type}}, {0}};
+  Operand from{.address = nest.source, .type = type}, to{.address = nest.destination, .type = type};
+  auto addLoop = [&](const CopyLoop &loop) {
+    call.extents.push_back(loop.count);
+    from.strides.push_back(loop.source);
+    to.strides.push_back(loop.destination);
+  };
+  for (size_t i = nest.loops.size(); i-- > 0;)
+    addLoop(nest.loops[i]);
+  addLoop({nest.runBytes / word, 0, word, word});
+  call.reads = {from};
+  call.writes = {to};
+  return call;
+}
 
 Method cheapest(const Nest &nest) {
   int64_t word = wordOf(nest), runs = nest.runs();
@@ -55,25 +72,6 @@ Method cheapest(const Nest &nest) {
                   columns});
   }
   return best;
-}
-
-Call loopCall(const Nest &nest) {
-  int64_t word = wordOf(nest);
-  ScalarType type = integerOfSize(word);
-  Call call{.kernel = Kernel::Loop};
-  call.program = {{{.opcode = Opcode::Input, .type = type}}, {0}};
-  Operand from{.address = nest.source, .type = type}, to{.address = nest.destination, .type = type};
-  auto addLoop = [&](const CopyLoop &loop) {
-    call.extents.push_back(loop.count);
-    from.strides.push_back(loop.source);
-    to.strides.push_back(loop.destination);
-  };
-  for (size_t i = nest.loops.size(); i-- > 0;)
-    addLoop(nest.loops[i]);
-  addLoop({nest.runBytes / word, 0, word, word});
-  call.reads = {from};
-  call.writes = {to};
-  return call;
 }
 
 } // namespace

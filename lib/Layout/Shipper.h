@@ -42,7 +42,7 @@ private:
   const Layout &holders;
   std::array<TransferGroup, 2> groups;
   std::vector<Homecoming> homecomings;
-  /// Copies into the landing buffer sort before those out of it.
+  /// By their buffers and strides. Copies into the landing buffer sort before those out of it.
   std::map<Shape, TileCall> copies;
 };
 

@@ -1,6 +1,7 @@
 #include "tilec/Layout/Spread.h"
 
 #include "Delivery.h"
+#include "Links.h"
 #include "Shipper.h"
 #include "tilec/Target/Timing.h"
 

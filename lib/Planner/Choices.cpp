@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+
 #include <set>
 
 namespace tilec {
@@ -38,7 +38,8 @@ public:
   Enumerator(const Signature &signature, const Choice &form, const Pin &pin,
              const Circumstances &circumstances, const Target &target, std::vector<Proposal> &out)
       : signature(signature), rule(ruleFor(signature, form)), choice(form), pin(pin),
-        circumstances(circumstances), target(target), out(out), visit(rule.axes.size()) {
+        circumstances(circumstances), target(target), out(out),
+        visit(firstIntegers(rule.axes.size())) {
     for (const auto *sizes : {&pin.grid, &pin.blocks})
       for (const auto &[name, size] : *sizes)
         findAxis(rule, name);
@@ -48,7 +49,7 @@ public:
         inner && *pin.chunks > ceilDiv(inner->extent, inner->granule))
       fail("'{}' has {} elements, which make at most {} chunks", inner->name, inner->extent,
            ceilDiv(inner->extent, inner->granule));
-    std::iota(visit.begin(), visit.end(), 0);
+
     std::ranges::stable_partition(visit, [&](int64_t axis) {
       return rule.axes[axis].split != Split::ToFill || isPinned(axis);
     });
@@ -77,8 +78,7 @@ private:
   }
 
   void chooseGridOrders() {
-    Shape order(rule.axes.size());
-    std::iota(order.begin(), order.end(), 0);
+    Shape order = firstIntegers(rule.axes.size());
     if (!pin.tileOrder.empty()) {
       for (const std::string &name : pin.tileOrder) {
         int64_t axis = findAxis(rule, name);
@@ -243,11 +243,10 @@ std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin,
   bool isProduct = false;
   for (const Choice &form : formsOf(signature)) {
     isProduct = ruleFor(signature, form).isProduct;
+    if (!allows(pin, signature, form))
+      continue;
     try {
-      if (allows(pin, signature, form))
-        Enumerator(signature, form, pin, circumstances, target, proposals).run();
-      else
-        continue;
+      Enumerator(signature, form, pin, circumstances, target, proposals).run();
     } catch (const Error &error) {
       refusal = refusal.value_or(error);
     }
@@ -278,42 +277,6 @@ std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin,
       choices.push_back(small->choice);
   }
   return choices;
-}
-
-std::optional<Choice> inheritChoice(const Signature &signature, const Layout &layout) {
-  const Task &task = signature.task;
-  size_t rank = task.results[0].shape.size();
-  if (layout.axes.size() < rank)
-    return std::nullopt;
-  std::span<const AxisLayout> axes = std::span(layout.axes).last(rank);
-
-  Choice choice;
-  for (size_t axis = 0; axis < rank; ++axis)
-    if (axes[axis].panel)
-      choice = {.panelAxis = int64_t(axis), .panel = axes[axis].panel};
-  if (task.kind == TaskKind::Quantize && rank == 2 && choice.panelAxis == 1 &&
-      axes[1].block % 32 == 0)
-    choice = {.swap = true, .panelAxis = 1, .panel = 32};
-  if (!std::ranges::count(formsOf(signature), choice))
-    return std::nullopt;
-  Rule rule = ruleFor(signature, choice);
-  if (rule.axes.size() != rank + signature.finishes || (rule.inner >= 0 && !signature.finishes))
-    return std::nullopt;
-
-  for (size_t axis = 0; axis < rule.axes.size(); ++axis) {
-    bool whole = axis == rank || axes[axis].parts() == 1;
-    choice.blocks.push_back(whole ? blockFor(rule, int64_t(axis), 1, 1) : axes[axis].block);
-    choice.gridOrder.push_back(int64_t(axis));
-    if (choice.blocks[axis] % rule.axes[axis].granule ||
-        (!whole && rule.axes[axis].split == Split::Never))
-      return std::nullopt;
-  }
-  std::ranges::stable_sort(choice.gridOrder, std::greater(),
-                           [&](size_t axis) { return axis == rank ? 0 : axes[axis].pointStride; });
-  choice.paired = layout.points != layout.shardCount();
-  if (pointsOf(gridOf(rule, choice), choice) > layout.points)
-    return std::nullopt;
-  return choice;
 }
 
 } // namespace tilec

@@ -1,9 +1,9 @@
 #include "Router.h"
 
+#include "tilec/Planner/Weights.h"
 #include "tilec/Target/Timing.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace tilec::planner {
 
@@ -12,8 +12,7 @@ namespace {
 /// `layout` without replicas, and with each shard cut into about `pieces` contiguous stretches.
 Layout cutInto(Layout layout, int64_t pieces, const Target &target) {
   // Axes that cross chips stay outermost, so that the multicast stays on its chip.
-  Shape gridOrder(layout.axes.size());
-  std::iota(gridOrder.begin(), gridOrder.end(), 0);
+  Shape gridOrder = firstIntegers(layout.axes.size());
   std::ranges::stable_sort(gridOrder, std::greater(), [&](int64_t axis) {
     const AxisLayout &cut = layout.axes[axis];
     return cut.pointStride * cut.parts() > target.tiles ? cut.pointStride : 0;
@@ -65,12 +64,6 @@ std::vector<Layout> stagesFor(const Layout &layout, const Target &target) {
 }
 
 } // namespace
-
-bool isLarge(const Layout &layout) { return product(layout.shape()) * sizeOf(layout.type) > 65536; }
-
-bool isCopiedPerChip(const Layout &layout, bool weightsPerChip) {
-  return weightsPerChip || !isLarge(layout);
-}
 
 LayoutId Router::intern(const Layout &layout) {
   auto [entry, isNew] = ids.try_emplace(layout, LayoutId(entries.size()));

@@ -91,7 +91,7 @@ Rule contractRule(const Task &task, const Choice &form) {
   return rule;
 }
 
-Rule attentionRule(const Task &task, const Choice &) {
+Rule attentionRule(const Task &task) {
   enum : int64_t { Batch, Queries, Depth, Width, Keys };
   const Shape &q = task.operands[0].shape, &v = task.operands[2].shape;
   ScalarType type = task.operands[0].element;
@@ -128,7 +128,6 @@ Rule mergeRule(const Task &task, const Choice &form) {
   return rule;
 }
 
-/// Reduce, Fold and Scan.
 Rule walkingRule(const Task &task, const Choice &form) {
   const Shape &walked = task.operands[0].shape;
   Rule rule{.inner = std::ssize(walked) - 1, .allowsChunks = task.kind == TaskKind::Fold};
@@ -149,7 +148,7 @@ Rule walkingRule(const Task &task, const Choice &form) {
   return rule;
 }
 
-Rule indexingRule(const Task &task, const Choice &) {
+Rule indexingRule(const Task &task) {
   enum : int64_t { Rows, Columns, Inner };
   const Shape &result = task.results[0].shape;
   ScalarType type = task.results[0].element;
@@ -170,8 +169,7 @@ Rule indexingRule(const Task &task, const Choice &) {
   return rule;
 }
 
-/// Norm and Softmax.
-Rule rowRule(const Task &task, const Choice &) {
+Rule rowRule(const Task &task) {
   const auto &[type, shape] = task.results[0];
   Rule rule{.axes = {{"rows", shape[0]}, {"width", shape[1], Never, 8 / sizeOf(type)}}};
   rule.results = rule.operands = {{type, {0, 1}, {0, 1}}};
@@ -179,64 +177,37 @@ Rule rowRule(const Task &task, const Choice &) {
   return rule;
 }
 
-void addPanelForms(std::vector<Choice> &forms, const Shape &shape, int64_t panel) {
-  int64_t rank = std::ssize(shape);
-  for (int64_t axis = rank - 1; rank > 1 && axis >= rank - 2; --axis)
-    forms.push_back({.panelAxis = axis, .panel = panel});
+Rule ruleOfKind(const Task &task, const Choice &form) {
+  using enum TaskKind;
+  switch (task.kind) {
+  case Map:
+  case Gelu:
+  case Quantize:
+    return elementwiseRule(task, form);
+  case Contract:
+    return contractRule(task, form);
+  case Reduce:
+  case Fold:
+  case Scan:
+    return walkingRule(task, form);
+  case Gather:
+  case Scatter:
+    return indexingRule(task);
+  case Norm:
+  case Softmax:
+    return rowRule(task);
+  case Attention:
+    return attentionRule(task);
+  case Merge:
+    return mergeRule(task, form);
+  }
+  std::abort();
 }
 
 } // namespace
 
-std::vector<Choice> formsOf(const Signature &signature) {
-  const Task &task = signature.task;
-  const auto &[type, shape] = task.results[0];
-  std::vector<Choice> forms(1);
-  switch (task.kind) {
-  case TaskKind::Reduce: {
-    // `reduce_parts` knows two combinations, and `reduce_rows` sums floats only in f32.
-    bool byParts = task.combine <= Combine::Max && !shape.empty();
-    bool byRows = !task.disjoint && !(task.combine == Combine::Sum && type == ScalarType::F16);
-    if (!byParts && byRows)
-      return {{.swap = true}};
-    addPanelForms(forms, shape, 16);
-    if (byRows)
-      forms.push_back({.swap = true});
-    break;
-  }
-  case TaskKind::Quantize:
-    addPanelForms(forms, shape, 16);
-    if (shape.size() == 2)
-      forms.insert(forms.end(),
-                   {{.panelAxis = 1, .panel = 32}, {.swap = true, .panelAxis = 1, .panel = 32}});
-    break;
-  case TaskKind::Map:
-  case TaskKind::Gelu:
-  case TaskKind::Merge:
-    addPanelForms(forms, shape, 16);
-    break;
-  case TaskKind::Contract:
-  case TaskKind::Fold:
-  case TaskKind::Scan:
-    forms.push_back({.swap = true});
-    break;
-  default:
-    break;
-  }
-  // A product of f16 into f32 writes panels of 8.
-  if (type == ScalarType::F32 ||
-      (!task.operands.empty() && task.operands[0].element == ScalarType::F32))
-    if (forms.size() > 1 && forms[1].panel)
-      addPanelForms(forms, shape, 8);
-  return forms;
-}
-
 Rule ruleFor(const Signature &signature, const Choice &form) {
-  // In the order of TaskKind.
-  constexpr Rule (*rules[])(const Task &, const Choice &) = {
-      elementwiseRule, contractRule,    walkingRule, walkingRule, walkingRule,
-      indexingRule,    indexingRule,    rowRule,     rowRule,     attentionRule,
-      elementwiseRule, elementwiseRule, mergeRule};
-  Rule rule = rules[size_t(signature.task.kind)](signature.task, form);
+  Rule rule = ruleOfKind(signature.task, form);
   if (signature.finishes)
     rule.axes[rule.inner] = {"parts", rule.axes[rule.inner].extent, Never};
 

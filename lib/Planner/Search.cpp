@@ -1,7 +1,5 @@
 #include "Search.h"
 
-#include "tilec/Support/Text.h"
-
 #include <algorithm>
 
 namespace tilec::planner {
@@ -242,36 +240,6 @@ Search::States Search::finish(const Step &step, States states, Pricer &pricer) {
   return finished;
 }
 
-Placement Search::placementOf(const Decision &decision) const {
-  const Candidate &chosen = *decision.candidate;
-  Placement placement{decision.catalogue->signature, chosen.choice, {.partials = chosen.partials}};
-  for (LayoutId layout : chosen.operands)
-    placement.layouts.operands.push_back(router[layout]);
-  for (LayoutId layout : chosen.results)
-    placement.layouts.results.push_back(router[layout]);
-  for (const Itinerary &way : decision.ways)
-    placement.routes.push_back(
-        {way.kind, way.stage == noLayout ? std::nullopt : std::optional(router[way.stage])});
-
-  for (const Decision &rival : decision.rivals ? *decision.rivals : std::vector<Decision>()) {
-    const Choice &choice = rival.candidate->choice;
-    if (rival.candidate == &chosen)
-      continue;
-    std::string reason =
-        rival.overflow
-            ? fmt::format("needs {} bytes more than a tile has free", withCommas(rival.overflow))
-        : rival.cycles > decision.cycles
-            ? fmt::format("about {} cycles slower", withCommas(rival.cycles - decision.cycles))
-        : rival.candidate->partials > chosen.partials
-            ? fmt::format("quicker here, but its {} partial results cost more to combine",
-                          rival.candidate->partials)
-            : "as quick here, but the operations around it cost more cycles or memory";
-    placement.rejected.push_back(
-        {describe(ruleFor(placement.signature, choice), choice), reason, rival.cycles});
-  }
-  return placement;
-}
-
 Plan Search::run(const Policy &newPolicy) {
   policy = newPolicy;
   chooseStreams(steps, policy.residentBytes);
@@ -291,7 +259,7 @@ Plan Search::run(const Policy &newPolicy) {
   for (; decision; decision = decision->previous) {
     NodePlan &node = plan.nodes[decision->node];
     (decision->catalogue->signature.finishes ? node.finisher.emplace() : node.main) =
-        placementOf(*decision);
+        placementOf(*decision, router);
   }
   return plan;
 }

@@ -1,7 +1,7 @@
 #ifndef TILEC_LIB_PLANNER_SEARCH_H
 #define TILEC_LIB_PLANNER_SEARCH_H
 
-#include "Step.h"
+#include "Pricer.h"
 
 namespace tilec::planner {
 
@@ -32,7 +32,6 @@ private:
   States advance(const Step &step, const Pin &pin, const States &states, Pricer &pricer);
   States carry(const Step &step, const States &states, Pricer &pricer);
   States finish(const Step &step, States states, Pricer &pricer);
-  Placement placementOf(const Decision &decision) const;
 
   const Problem &problem;
   Policy policy;

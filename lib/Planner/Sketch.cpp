@@ -8,7 +8,7 @@ namespace tilec {
 namespace {
 
 /// An unpaired transfer, with the timetable's overhead.
-constexpr double cyclesPerByte = 1.35 / 4;
+constexpr double cyclesPerByte = double(timing::exchange(1000) - timing::exchange(0)) / 4000;
 
 int64_t shardBytes(const Rule::Access &access, const Choice &choice) {
   int64_t bytes = sizeOf(access.type);
@@ -71,7 +71,7 @@ Sketch sketch(const Signature &signature, const Rule &rule, const Choice &choice
   auto chunks = double(choice.chunks);
   double linkRate = double(target.linkBytesPerCycle);
 
-  Sketch total{chunks * (computeCycles(task, rule, choice) + 440), 0};
+  Sketch total{chunks * (computeCycles(task, rule, choice) + timing::exchange(0)), 0};
   for (size_t i = 0; i < rule.operands.size(); ++i) {
     const Rule::Access &access = rule.operands[i];
     auto uses = [&](int64_t axis) { return std::ranges::count(access.axes, axis) > 0; };

@@ -3,6 +3,7 @@
 
 #include "Catalogue.h"
 
+#include <algorithm>
 #include <memory>
 
 namespace tilec::planner {
@@ -20,6 +21,9 @@ struct Decision {
   std::shared_ptr<const std::vector<Decision>> rivals;
 };
 
+/// The decision with its layouts spelled out, and the reasons why its rivals lost.
+Placement placementOf(const Decision &decision, const Router &router);
+
 /// A plan for the nodes so far.
 struct State {
   /// Cycles, plus the prices of memory.
@@ -29,7 +33,10 @@ struct State {
   std::vector<std::pair<size_t, LayoutId>> live;
   std::shared_ptr<const Decision> last;
 
-  LayoutId layoutOf(size_t value) const;
+  LayoutId layoutOf(size_t value) const {
+    auto found = std::ranges::find(live, value, &std::pair<size_t, LayoutId>::first);
+    return found == live.end() ? noLayout : found->second;
+  }
 };
 
 /// An operand, as one step of the search sees it.
@@ -55,42 +62,6 @@ struct Step {
   int64_t iterations = 1;
   /// Of inputs that wait for a later step.
   int64_t waitingBytes = 0;
-};
-
-/// Prices a step, for one state before it and one candidate.
-class Pricer {
-public:
-  /// A value is last needed by node `lastUse[value]`. Numbers past the problem's values are those
-  /// of partial results.
-  Pricer(const Problem &problem, const Policy &policy, const std::vector<size_t> &lastUse,
-         Router &router)
-      : problem(problem), policy(policy), lastUse(lastUse), router(router) {}
-
-  struct Quote {
-    double score = 0;
-    int64_t cycles = 0, peakBytes = 0, residentBytes = 0, tableEntries = 0, calls = 0;
-    std::vector<Itinerary> ways;
-  };
-
-  /// No state's quote for this candidate has a lower score.
-  double lowerBound(const Step &step, const Candidate &candidate) const;
-  Quote quote(const Step &step, const State &state, const Candidate &candidate);
-  State apply(const Step &step, const State &state, const Candidate &candidate, Quote quote) const;
-  int64_t liveBytes(const State &state) const;
-
-private:
-  bool diesAt(const Step &step, size_t value) const;
-  bool isTransient(size_t value) const;
-  Itinerary choose(const Step &step, const State &state, const Candidate &candidate, size_t operand,
-                   bool hasPhase, int64_t room);
-  int64_t peakOf(const Step &step, const State &state, const Candidate &candidate,
-                 const std::vector<Itinerary> &ways) const;
-
-  const Problem &problem;
-  const Policy &policy;
-  const std::vector<size_t> &lastUse;
-  Router &router;
-  std::vector<Itinerary> options;
 };
 
 } // namespace tilec::planner

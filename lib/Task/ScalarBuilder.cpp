@@ -18,11 +18,6 @@ bool commutes(Opcode opcode) {
          opcode == Max || opcode == Min;
 }
 
-/// Whether converting keeps every value.
-bool widens(ScalarType from, ScalarType to) {
-  return isFloat(from) ? to == ScalarType::F32 : !isFloat(to) && to > from;
-}
-
 } // namespace
 
 Id ScalarBuilder::input(size_t operand, ScalarType type) {
@@ -192,6 +187,10 @@ std::vector<size_t> inputsOf(const ScalarProgram &program) {
   std::ranges::sort(inputs);
   inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
   return inputs;
+}
+
+bool widens(ScalarType from, ScalarType to) {
+  return isFloat(from) ? to == ScalarType::F32 : !isFloat(to) && to > from;
 }
 
 } // namespace tilec

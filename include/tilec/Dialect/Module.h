@@ -10,6 +10,8 @@ namespace tilec {
 
 /// `c600` if the module names none.
 Target targetOf(mlir::ModuleOp module);
+/// The tiles of the target of the module around `op`.
+int64_t tilesAround(mlir::Operation *op);
 void setTarget(mlir::ModuleOp module, const Target &target);
 
 /// What a function says about its program, besides the steps.

@@ -35,13 +35,6 @@ private:
   std::unique_ptr<Search> search;
 };
 
-/// Whether a weight in this layout is too large to store twice without a thought.
-bool isLarge(const Layout &layout);
-/// Pins the nodes of `problem` so that they read their large weights as those of `planned` do.
-void shareWeights(const Problem &planned, const Plan &plan, Problem &problem);
-/// Whether a weight in this layout is kept on every chip that uses it. A small one always is.
-bool isCopiedPerChip(const Layout &layout, bool weightsPerChip);
-
 } // namespace tilec::planner
 
 #endif // TILEC_PLANNER_PLANNER_H

@@ -49,6 +49,9 @@ private:
 /// The operands that a program reads, ascending.
 std::vector<size_t> inputsOf(const ScalarProgram &program);
 
+/// Whether converting keeps every value.
+bool widens(ScalarType from, ScalarType to);
+
 } // namespace tilec
 
 #endif // TILEC_TASK_SCALARBUILDER_H

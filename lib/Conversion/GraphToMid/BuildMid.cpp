@@ -1,6 +1,7 @@
 #include "tilec/Conversion/GraphToMid.h"
 #include "tilec/Dialect/Mid/IR/MidOps.h"
 #include "tilec/Planner/Planner.h"
+#include "tilec/Planner/Weights.h"
 
 using namespace mlir;
 
@@ -39,6 +40,20 @@ OperationInfo infoOf(const Node &node, const Placement &placement, Operation *op
   for (const planner::Rejection &rejection : placement.rejected)
     info.rejected.push_back({rejection.grid, rejection.reason, rejection.cycles});
   return info;
+}
+
+/// Nothing, unless the route is a weight's.
+std::optional<Keeping> keepingOf(Route::Kind kind) {
+  switch (kind) {
+  case Route::Kind::Pinned:
+    return Keeping::Pinned;
+  case Route::Kind::Spread:
+    return Keeping::Spread;
+  case Route::Kind::Streamed:
+    return Keeping::Streamed;
+  default:
+    return std::nullopt;
+  }
 }
 
 class MidBuilder {
@@ -101,8 +116,8 @@ private:
     uint64_t fill = use.view.guards.empty()
                         ? paddingOf(placement.signature.task, operand).value_or(0)
                         : use.fill;
-    if (kind >= Route::Kind::Pinned)
-      return constant(use, layout, Keeping(int(kind) - int(Route::Kind::Pinned)), fill);
+    if (std::optional<Keeping> keeping = keepingOf(kind))
+      return constant(use, layout, *keeping, fill);
     if (kind == Route::Kind::Move && !stage && mid::layoutOf(source) == layout &&
         use.view.isIdentity(shapeOf(source)))
       return source;

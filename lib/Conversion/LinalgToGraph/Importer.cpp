@@ -2,7 +2,7 @@
 
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/DialectResourceBlobManager.h"
+
 #include "tilec/Dialect/Graph/Interpreter.h"
 #include "tilec/Support/Limits.h"
 #include "tilec/Support/Numbers.h"
@@ -29,6 +29,13 @@ void checkShape(const Shape &shape, int64_t mostElements) {
     if ((elements = checkedMul(elements, std::max<int64_t>(extent, 1))) > mostElements)
       fail("it has more than {} elements, the limit", withCommas(mostElements));
   }
+}
+
+std::vector<Shape> singly(const Shape &axes) {
+  std::vector<Shape> groups;
+  for (int64_t axis : axes)
+    groups.push_back({axis});
+  return groups;
 }
 
 Value Importer::operator[](Value value) const {
@@ -90,136 +97,6 @@ void Importer::restrictInput(Expression &e, Id id, int64_t low, int64_t high) {
   Shape &range = inputs[input.getArgNumber()].range;
   range =
       range.empty() ? Shape{low, high} : Shape{std::max(low, range[0]), std::min(high, range[1])};
-}
-
-Value Importer::importConstant(Attribute value, Type type) {
-  auto shaped = dyn_cast<ShapedType>(type);
-  if (shaped && !isa<RankedTensorType>(type))
-    fail("only tensors and scalars are supported");
-  TensorType result{machineTypeOf(type), shaped ? shaped.getShape().vec() : Shape()};
-  checkShape(result.shape);
-  if (product(result.shape) == 0)
-    return builder.splat(result, 0);
-  if (auto dense = dyn_cast<DenseElementsAttr>(value); dense && dense.isSplat())
-    value = dense.getSplatValue<Attribute>();
-  if (auto integer = dyn_cast<IntegerAttr>(value))
-    return builder.splat(result, integer.getValue().getZExtValue());
-  if (auto real = dyn_cast<FloatAttr>(value))
-    return real.getType().isF64()
-               ? builder.number(result, real.getValueAsDouble())
-               : builder.splat(result, real.getValue().bitcastToAPInt().getZExtValue());
-
-  if (auto sparse = dyn_cast<SparseElementsAttr>(value); sparse && product(result.shape) < 1 << 28)
-    value = DenseElementsAttr::get(shaped, llvm::to_vector(sparse.getValues<Attribute>()));
-  auto resource = dyn_cast<DenseResourceElementsAttr>(value);
-  if (resource && !resource.getRawHandle().getBlob()) {
-    if (!options.withoutWeights)
-      fail(
-          "the weights were left out of this file (dense_resource<{}> has no data); export it with "
-          "them, or plan without them with --no-weights",
-          resource.getRawHandle().getKey().str());
-    return builder.create<graph::WeightOp>(result, fmt::format("elided.{}.weight", elided++));
-  }
-  if (!resource && !isa<DenseIntOrFPElementsAttr>(value))
-    fail("its value is neither dense<…> nor dense_resource<…>");
-  return builder.create<graph::LiteralOp>(result, cast<ElementsAttr>(value));
-}
-
-Value Importer::importGlobal(Operation *load, SymbolRefAttr name) {
-  auto global = symbols.lookupNearestSymbolFrom<ml_program::GlobalOp>(load, name);
-  if (!global || global.getIsMutable() || !global.getValueAttr())
-    fail("a global must be constant, and have a value");
-  if (!isa<ml_program::ExternAttr>(global.getValueAttr()))
-    return importConstant(global.getValueAttr(), global.getType());
-  auto tensor = dyn_cast<RankedTensorType>(global.getType());
-  if (!tensor || !tensor.hasStaticShape())
-    fail("a weight must be a tensor with a static shape");
-  TensorType type = resolve(tensor, {});
-  return product(type.shape) ? builder.create<graph::WeightOp>(type, global.getSymName())
-                             : builder.splat(type, 0);
-}
-
-Values Importer::importForall(scf::ForallOp op) {
-  Shape first = sizesOf(op.getMixedLowerBound()), steps = sizesOf(op.getMixedStep()), counts;
-  for (auto [low, high, step] : llvm::zip(first, sizesOf(op.getMixedUpperBound()), steps)) {
-    if (step < 1)
-      fail("its step is {}", step);
-    counts.push_back(ceilDiv(std::max<int64_t>(0, high - low), step));
-  }
-  Values shared = (*this)[op.getOutputs()];
-  Shape strides = rowMajorStrides(counts);
-  for (int64_t point = 0; point < product(counts); ++point) {
-    Values arguments;
-    for (auto [low, step, count, stride] : llvm::zip(first, steps, counts, strides))
-      arguments.push_back(
-          builder.splat({ScalarType::I64, {}}, low + point / stride % count * step));
-    llvm::append_range(arguments, shared);
-    importBlock(*op.getBody(), arguments);
-    for (auto insertion : op.getTerminator().getBody()->getOps<tensor::ParallelInsertSliceOp>())
-      values[insertion.getDest()] = importTensorOp(*this, insertion)[0];
-    shared = (*this)[op.getRegionOutArgs()];
-  }
-  return shared;
-}
-
-Values Importer::importControl(Operation *op) {
-  if (auto call = dyn_cast<func::CallOp>(op)) {
-    auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(op, call.getCalleeAttr());
-    if (!callee || !callee.getBody().hasOneBlock())
-      fail("the function '{}' has no body, or has branches", call.getCallee().str());
-    return importBlock(callee.front(), (*this)[call.getOperands()]);
-  }
-  if (auto loop = dyn_cast<scf::ForOp>(op)) {
-    Values carried = (*this)[loop.getInitArgs()];
-    int64_t end = sizeOf(loop.getUpperBound()), step = sizeOf(loop.getStep());
-    if (step < 1)
-      fail("its step is {}", step);
-    TensorType counter{machineTypeOf(loop.getInductionVar().getType()), {}};
-    for (int64_t i = sizeOf(loop.getLowerBound()); i < end; i = checkedAdd(i, step)) {
-      carried.insert(carried.begin(), builder.splat(counter, encodeInteger(counter.element, i)));
-      carried = importBlock(*loop.getBody(), carried);
-    }
-    return carried;
-  }
-  if (auto loops = dyn_cast<scf::ForallOp>(op))
-    return importForall(loops);
-  if (auto scope = dyn_cast<scf::ExecuteRegionOp>(op)) {
-    if (!scope.getRegion().hasOneBlock())
-      fail("it has branches");
-    return importBlock(scope.getRegion().front(), {});
-  }
-  if (auto choice = dyn_cast<scf::IndexSwitchOp>(op)) {
-    size_t taken =
-        llvm::find(choice.getCases(), sizeOf(choice.getArg())) - choice.getCases().begin();
-    return importBlock(
-        taken < choice.getNumCases() ? choice.getCaseBlock(taken) : choice.getDefaultBlock(), {});
-  }
-  if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-    for (Values carried = (*this)[loop.getInits()];;
-         carried = importBlock(*loop.getAfterBody(), carried)) {
-      carried = importBlock(*loop.getBeforeBody(), carried);
-      carried.erase(carried.begin());
-      if (!sizeOf(loop.getConditionOp().getCondition()))
-        return carried;
-    }
-  }
-
-  auto branch = cast<scf::IfOp>(op);
-  Value condition = (*this)[branch.getCondition()];
-  if (std::optional<Shape> known = integersOf(condition); known || branch.getNumResults() == 0) {
-    Block *taken = !known ? nullptr : known->front() ? branch.thenBlock() : branch.elseBlock();
-    return taken ? importBlock(*taken, {}) : Values();
-  }
-  Values results = importBlock(*branch.thenBlock(), {}),
-         others = importBlock(*branch.elseBlock(), {});
-  for (auto [result, other] : llvm::zip(results, others)) {
-    if (typeOf(result) != typeOf(other))
-      fail("the shape of its result depends on data");
-    Expression e(shapeOf(result));
-    result = e.materialize(builder, e.select(e.leaf(builder.broadcast(condition, e.shape)),
-                                             e.leaf(result), e.leaf(other)));
-  }
-  return results;
 }
 
 Values Importer::importOp(Operation *op) {

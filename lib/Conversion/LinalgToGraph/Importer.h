@@ -68,6 +68,9 @@ ScalarType machineTypeOf(mlir::Type type);
 /// it need never be stored: attention's scores are not.
 void checkShape(const Shape &shape, int64_t mostElements = int64_t{1} << 52);
 
+/// Each axis as a group of its own, for `Builder::group`.
+std::vector<Shape> singly(const Shape &axes);
+
 /// Translates scalar ops into an expression.
 class ScalarImporter {
 public:

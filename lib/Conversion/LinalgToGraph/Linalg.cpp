@@ -49,7 +49,7 @@ private:
         if (loop)
           extents[loop.getPosition()] = extent;
       }
-    product(extents);
+    product(extents); // Throws if it overflows.
     if (llvm::is_contained(extents, -1))
       fail("no operand gives the extent of one of its loops");
     return extents;
@@ -95,9 +95,7 @@ private:
     std::vector<size_t> group = entangledWith(result);
     std::vector<Id> from, to;
     Values initial;
-    std::vector<Shape> groups;
-    for (int64_t axis : kept)
-      groups.push_back({axis});
+    std::vector<Shape> groups = singly(kept);
     for (size_t member : group) {
       if (axesOf(firstInit + member, true) != kept)
         fail("results that depend on one another are reduced along different loops");

@@ -86,8 +86,7 @@ Interface resolve(func::FuncOp entry, const ImportOptions &options, int64_t size
     bool hasHoles = llvm::any_of(port.shape, ShapedType::isDynamic);
     if (hasHoles && !size)
       fail("the input '{}' has the shape {}, and every size must be known\n  note: fix it with "
-           "--shape {}={}, "
-           "or compile several sizes with --dynamic 128,512",
+           "--shape {}={}, or compile several sizes with --dynamic 128,512",
            port.name, shapeText(port.shape), port.name, shapeText(port.shape, "128"));
     open |= hasHoles;
     llvm::replace(port.shape, ShapedType::kDynamic, size);

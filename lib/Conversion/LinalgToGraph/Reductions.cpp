@@ -40,9 +40,8 @@ struct Reduction {
 
   /// `id` with the reduced axes as its first.
   Value steps(Id id) const {
-    std::vector<Shape> groups = {reduced};
-    for (int64_t axis : kept)
-      groups.push_back({axis});
+    std::vector<Shape> groups = singly(kept);
+    groups.insert(groups.begin(), reduced);
     return builder.group(e.materialize(builder, id), groups);
   }
 
@@ -91,8 +90,10 @@ struct Reduction {
       return nullptr;
 
     auto narrow = [&](Id id) { return e[id].opcode == Convert && e.typeOf(e[id].args[0]) == F16; };
-    if (narrow(a) && narrow(b))
-      a = e[a].args[0], b = e[b].args[0];
+    if (narrow(a) && narrow(b)) {
+      a = e[a].args[0];
+      b = e[b].args[0];
+    }
     auto batched = [&](std::vector<Shape> groups) {
       if (!batch.empty())
         groups.insert(groups.begin(), batch);
@@ -169,9 +170,7 @@ struct Reduction {
          isBetter != e.compare(better ^ (Less | Greater), best, x)))
       return nullptr;
 
-    std::vector<Shape> groups;
-    for (int64_t axis : kept)
-      groups.push_back({axis});
+    std::vector<Shape> groups = singly(kept);
     auto spread = [&](Value value) { return e.leaf(builder.ungroup(value, e.shape, groups)); };
     auto over = [&](Combine how, Id id) {
       return spread(builder.task(

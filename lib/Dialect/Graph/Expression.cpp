@@ -60,10 +60,9 @@ Id Expression::unwidened(Id id) {
   std::optional<std::array<Id, 3>> args = match(id, Opcode::Convert);
   if (!args)
     return id;
-  ScalarType from = typeOf((*args)[0]), to = typeOf(id);
-  bool widens =
-      isFloat(from) ? to == ScalarType::F32 : !isFloat(to) && to > from && from != ScalarType::I1;
-  return widens ? unwidened((*args)[0]) : id;
+  // A true i1 widens to −1.
+  ScalarType from = typeOf((*args)[0]);
+  return from != ScalarType::I1 && widens(from, typeOf(id)) ? unwidened((*args)[0]) : id;
 }
 
 std::optional<std::array<Id, 3>> Expression::match(Id id, Opcode opcode) {
@@ -205,8 +204,10 @@ Values Expression::compute(Builder &builder, ArrayRef<Id> ids) {
     small = shape;
     Shape axes = firstIntegers(shape.size());
     for (size_t axis = 0; axis < shape.size(); ++axis)
-      if (llvm::all_of(leaves, [&](Id leaf) { return termAt(leaf)->view.isBroadcast(axis); }))
-        small[axis] = 1, axes[axis] = -1;
+      if (llvm::all_of(leaves, [&](Id leaf) { return termAt(leaf)->view.isBroadcast(axis); })) {
+        small[axis] = 1;
+        axes[axis] = -1;
+      }
     after = IndexMap::select(shape, axes, shape.size());
     IndexMap corner = IndexMap::slice(shape, small, Shape(shape.size(), 0));
     for (Id leaf : leaves)

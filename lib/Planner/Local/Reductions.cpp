@@ -8,19 +8,6 @@ namespace {
 using Id = ScalarBuilder::Id;
 constexpr ScalarType i32 = ScalarType::I32;
 
-/// With `asIntegers`, the parts are added as integers, so that zero bits change nothing.
-Call reducePartsCall(const Slot &parts, const Slot &out, Combine combine, bool asIntegers) {
-  Call call{.kernel = Kernel::ReduceParts,
-            .rows = parts.block(0),
-            .bytes = out.layout.storage().chunkBytes,
-            .combine = combine,
-            .reads = {parts.operand({parts.storage.strides[0]})},
-            .writes = {out.operand()}};
-  if (asIntegers)
-    call.reads[0].type = call.writes[0].type = i32;
-  return call;
-}
-
 Call reduceRowsCall(const Slot &x, const Slot &out, Combine combine) {
   Call call{.kernel = Kernel::ReduceRows,
             .width = x.block(0),
@@ -88,6 +75,18 @@ ScalarProgram stoppingAt(const Site &site, size_t loop, int64_t extent) {
 
 } // namespace
 
+Call reducePartsCall(const Slot &parts, const Slot &out, Combine combine, bool asIntegers) {
+  Call call{.kernel = Kernel::ReduceParts,
+            .rows = parts.block(0),
+            .bytes = out.layout.storage().chunkBytes,
+            .combine = combine,
+            .reads = {parts.operand({parts.storage.strides[0]})},
+            .writes = {out.operand()}};
+  if (asIntegers)
+    call.reads[0].type = call.writes[0].type = i32;
+  return call;
+}
+
 void lowerReduce(Site &site) {
   const Slot &x = site.operands[0];
   Slot out = site.results[0].rank() == x.rank() ? site.results[0].at(0) : site.results[0];
@@ -124,57 +123,6 @@ void lowerScan(Site &site) {
   site.add(serialCall(site, program, 0, 1, initialValues(site), resultsAt(0), false));
   if (int64_t rest = site.operands[0].block(0) - 1)
     site.add(serialCall(site, program, 1, rest, resultsAt(0), resultsAt(1), true));
-}
-
-void lowerGather(Site &site) {
-  const Slot &table = site.operands[0];
-  const AxisLayout &rows = table.layout.axes[0];
-  bool split = site.results[0].rank() == 3;
-  Slot out = split ? site.results[0].at(0) : site.results[0];
-  auto gatherInto = [&](const Slot &found, Counter firstRow) {
-    site.add({.kernel = Kernel::Gather,
-              .rows = out.block(0),
-              .inner = rows.block,
-              .bytes = roundUp(out.block(1) * sizeOf(out.layout.type), 4),
-              .counters = {std::move(firstRow)},
-              .reads = {table.operand({table.storage.strides[0]}), site.operands[1].operand()},
-              .writes = {found.operand({found.storage.strides[0]})}},
-             split ? Shape{rows.block, 0, 0} : Shape{});
-  };
-  if (rows.chunks == 1)
-    return gatherInto(out, {});
-
-  Slot pair = site.scratch(Layout::whole(out.layout.type, {2, out.block(0), out.block(1)}));
-  site.program.before.push_back({fillCall(pair.at(0), 0)});
-  gatherInto(pair.at(1), {0, {rows.period}});
-  site.add(reducePartsCall(pair, out, Combine::Sum, /*asIntegers=*/true));
-  site.add(copyCall(out, pair.at(0), site.target));
-}
-
-void lowerScatter(Site &site) {
-  const Slot &indices = site.operands[1], &updates = site.operands[2], &out = site.results[0];
-  ScalarType type = out.layout.type;
-  site.program.before.push_back({copyCall(site.operands[0], out, site.target)});
-
-  // Loop 0 runs once, and its counter is the first row that the tile owns.
-  ScalarBuilder b;
-  Id row = b.apply(Opcode::Sub, b.input(0, i32), b.index(0, i32));
-  Id old = b.add({Opcode::Input, type, {row, -1, -1}, 2});
-  Id updated = b.splice(site.task.program, std::array{b.input(1, type), old})[0];
-  Id owned = b.compare(Less | AsUnsigned, row, b.integer(i32, out.block(0)));
-
-  Operand rows = out.operand({0, sizeOf(type), 0});
-  rows.positions = out.block(0);
-  rows.positionStride = out.storage.strides[0];
-  site.add({.kernel = Kernel::Loop,
-            .extents = {1, out.block(1), indices.block(0)},
-            .serialLoops = 1,
-            .program = b.finish({b.select(owned, updated, old)}, row),
-            .counters = {Counter{}},
-            .reads = {indices.operand({0, 0, 4}),
-                      updates.operand({0, sizeOf(type), updates.storage.strides[0]}), rows},
-            .writes = {rows}},
-           {out.block(0), 0});
 }
 
 } // namespace tilec

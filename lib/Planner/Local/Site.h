@@ -66,10 +66,14 @@ private:
   std::vector<Operand> reads, writes;
 };
 
+/// With `asIntegers`, the parts are added as integers, so that zero bits change nothing.
+Call reducePartsCall(const Slot &parts, const Slot &out, Combine combine, bool asIntegers);
 Call cheapest(std::vector<Call> calls, const Target &target);
 /// One map over whole slots.
 Call mapCall(const ScalarProgram &program, const std::vector<Slot> &inputs,
              const std::vector<Slot> &outputs, const Target &target);
+/// One batch of products. Each slot's first axis is the batch, if it has three.
+Call gemmCall(const Slot &left, const Slot &weights, const Slot &out);
 Call copyCall(const Slot &from, const Slot &to, const Target &target);
 Call fillCall(const Slot &slot, double value);
 

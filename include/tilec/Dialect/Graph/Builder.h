@@ -1,34 +1,9 @@
 #ifndef TILEC_DIALECT_GRAPH_BUILDER_H
 #define TILEC_DIALECT_GRAPH_BUILDER_H
 
-#include "tilec/Dialect/Graph/IR/GraphOps.h"
+#include "tilec/Dialect/Graph/Term.h"
 
 namespace tilec::graph {
-
-using mlir::Value;
-using Values = llvm::SmallVector<Value>;
-
-/// A value, with the views on top of it folded into one.
-struct Term {
-  Value base;
-  IndexMap view;
-  uint64_t fill = 0;
-
-  /// The view `outer` of this term, if one term can say it.
-  std::optional<Term> through(const IndexMap &outer, uint64_t outerFill = 0) const;
-  bool operator==(const Term &) const = default;
-};
-
-Term termOf(Value value);
-/// The bits of every element, if they are known to be the same.
-std::optional<uint64_t> splatOf(const Term &term);
-inline bool isEmpty(Value value) { return product(shapeOf(value)) == 0; }
-/// The one op that uses a value, directly or through views, or null.
-mlir::Operation *soleUserOf(Value value);
-/// Whether a value is plainly made from weights alone. A long computation counts as not.
-bool looksConstant(Value value);
-/// Whether `product`, which may be null, multiplies rows of data by one matrix of weights.
-bool hasWeights(ContractOp product);
 
 /// Creates graph ops in their simplest form: views compose, splats fold, and nothing computes an
 /// empty tensor or the same value along a broadcast.

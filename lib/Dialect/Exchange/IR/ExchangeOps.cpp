@@ -23,8 +23,6 @@ void verifyIndex(int64_t index, size_t count, std::string_view what) {
     fail("names {} {}, of {}", what, index, count);
 }
 
-size_t tilesAround(Operation *op) { return targetOf(op->getParentOfType<ModuleOp>()).totalTiles(); }
-
 } // namespace
 
 void ExchangeDialect::initialize() {

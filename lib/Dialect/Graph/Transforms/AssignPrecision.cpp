@@ -1,5 +1,4 @@
-#include "Retyper.h"
-#include "tilec/Support/Numbers.h"
+#include "Retyped.h"
 
 #include <cmath>
 
@@ -8,24 +7,6 @@ using namespace mlir;
 namespace tilec::graph {
 
 using enum ScalarType;
-
-Value Retyped::get(const Term &old, ScalarType hint) {
-  Value base = current(old.base);
-  ScalarType written = elementOf(old.base);
-  if (isEmpty(base))
-    return base;
-  if (isFlexible(old.base) && isAdjustable(written))
-    base = builder.convert(base, hint);
-  ScalarType type = elementOf(base);
-  return builder.view(base, old.view,
-                      type == written ? old.fill
-                                      : encodeFloat(type, decodeFloat(written, old.fill)));
-}
-
-Value Retyped::as(Value old, ScalarType type) {
-  Value now = get(termOf(old), type);
-  return isAdjustable(elementOf(old)) ? builder.convert(now, type) : now;
-}
 
 namespace {
 

@@ -39,10 +39,14 @@ bool isRole(StringRef name) {
 std::string joinNames(ArrayRef<std::string> names) {
   std::string joined;
   StringRef parent = StringRef(names[0]).substr(0, names[0].rfind('.') + 1);
-  for (StringRef name : names)
-    joined += joined.empty()                     ? name.str()
-              : name.empty() || name == names[0] ? ""
-                                                 : "+" + (name.consume_front(parent), name.str());
+  for (StringRef name : names) {
+    if (joined.empty()) {
+      joined = name;
+    } else if (!name.empty() && name != names[0]) {
+      name.consume_front(parent);
+      joined += "+" + name.str();
+    }
+  }
   return joined;
 }
 

@@ -1,5 +1,5 @@
 #include "Idioms.h"
-#include "Retyper.h"
+#include "Retyped.h"
 
 #include <cmath>
 

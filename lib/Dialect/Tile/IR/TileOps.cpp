@@ -13,10 +13,6 @@ using namespace mlir;
 
 namespace tilec {
 
-static int64_t tilesAround(Operation *op) {
-  return targetOf(op->getParentOfType<ModuleOp>()).totalTiles();
-}
-
 /// With `buffer`, the layout must also fit in it.
 static void verifyPlace(const Layout &layout, Operation *user, Value buffer = nullptr) {
   verify(layout);

@@ -1,6 +1,7 @@
-#include "Step.h"
+#include "Pricer.h"
 
 #include "tilec/Planner/LocalProgram.h"
+#include "tilec/Planner/Weights.h"
 #include "tilec/Target/Timing.h"
 
 #include <algorithm>
@@ -11,23 +12,17 @@ namespace {
 
 /// Cycles for each byte over the budget: so many that only a plan with no way out pays them.
 constexpr double overflowPrice = 1e6;
-constexpr int64_t phaseCycles = timing::exchange(0), bytesPerCall = 64;
+constexpr int64_t phaseCycles = timing::exchange(0);
+constexpr int64_t bytesPerCall = 64, bytesPerEnd = tableEntryBytes(1) - tableEntryBytes(0);
 
 } // namespace
-
-LayoutId State::layoutOf(size_t value) const {
-  auto found = std::ranges::find(live, value, &std::pair<size_t, LayoutId>::first);
-  return found == live.end() ? noLayout : found->second;
-}
 
 bool Pricer::isTransient(size_t value) const {
   return value >= problem.values.size() || problem.values[value].kind != Value::Kind::Constant;
 }
 
 bool Pricer::diesAt(const Step &step, size_t value) const {
-  if (value >= problem.values.size())
-    return true;
-  return lastUse[value] <= step.node;
+  return value >= problem.values.size() || lastUse[value] <= step.node;
 }
 
 int64_t Pricer::liveBytes(const State &state) const {
@@ -70,7 +65,7 @@ Itinerary Pricer::choose(const Step &step, const State &state, const Candidate &
     int64_t excess = std::max<int64_t>(0, way.stageBytes + way.landingBytes - room);
     return double(step.iterations) * (double(cycles) + double(excess) * overflowPrice) +
            double(way.residentBytes) * policy.residentPrice +
-           double(10 * way.ends + bytesPerCall * way.calls) * policy.tablePrice;
+           double(bytesPerEnd * way.ends + bytesPerCall * way.calls) * policy.tablePrice;
   });
 }
 
@@ -131,7 +126,7 @@ Pricer::Quote Pricer::quote(const Step &step, const State &state, const Candidat
     late |= way.latePhase;
     quote.cycles += way.cycles;
     quote.calls += way.calls;
-    quote.tableEntries += 10 * way.ends;
+    quote.tableEntries += bytesPerEnd * way.ends;
     quote.residentBytes += way.residentBytes;
   }
   quote.cycles += phaseCycles * (early + late * candidate.choice.chunks);

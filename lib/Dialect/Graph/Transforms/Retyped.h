@@ -1,5 +1,5 @@
-#ifndef TILEC_LIB_DIALECT_GRAPH_TRANSFORMS_RETYPER_H
-#define TILEC_LIB_DIALECT_GRAPH_TRANSFORMS_RETYPER_H
+#ifndef TILEC_LIB_DIALECT_GRAPH_TRANSFORMS_RETYPED_H
+#define TILEC_LIB_DIALECT_GRAPH_TRANSFORMS_RETYPED_H
 
 #include "tilec/Dialect/Graph/Expression.h"
 #include "tilec/Dialect/Graph/Transforms.h"
@@ -45,4 +45,4 @@ Values retypeMap(Retyped &retyped, MapOp map, Precision precision);
 
 } // namespace tilec::graph
 
-#endif // TILEC_LIB_DIALECT_GRAPH_TRANSFORMS_RETYPER_H
+#endif // TILEC_LIB_DIALECT_GRAPH_TRANSFORMS_RETYPED_H

@@ -1,0 +1,46 @@
+#ifndef TILEC_LIB_PLANNER_PRICER_H
+#define TILEC_LIB_PLANNER_PRICER_H
+
+#include "Step.h"
+
+namespace tilec::planner {
+
+/// Prices a step, for one state before it and one candidate.
+class Pricer {
+public:
+  /// A value is last needed by node `lastUse[value]`. Numbers past the problem's values are those
+  /// of partial results.
+  Pricer(const Problem &problem, const Policy &policy, const std::vector<size_t> &lastUse,
+         Router &router)
+      : problem(problem), policy(policy), lastUse(lastUse), router(router) {}
+
+  struct Quote {
+    double score = 0;
+    int64_t cycles = 0, peakBytes = 0, residentBytes = 0, tableEntries = 0, calls = 0;
+    std::vector<Itinerary> ways;
+  };
+
+  /// No state's quote for this candidate has a lower score.
+  double lowerBound(const Step &step, const Candidate &candidate) const;
+  Quote quote(const Step &step, const State &state, const Candidate &candidate);
+  State apply(const Step &step, const State &state, const Candidate &candidate, Quote quote) const;
+  int64_t liveBytes(const State &state) const;
+
+private:
+  bool diesAt(const Step &step, size_t value) const;
+  bool isTransient(size_t value) const;
+  Itinerary choose(const Step &step, const State &state, const Candidate &candidate, size_t operand,
+                   bool hasPhase, int64_t room);
+  int64_t peakOf(const Step &step, const State &state, const Candidate &candidate,
+                 const std::vector<Itinerary> &ways) const;
+
+  const Problem &problem;
+  const Policy &policy;
+  const std::vector<size_t> &lastUse;
+  Router &router;
+  std::vector<Itinerary> options;
+};
+
+} // namespace tilec::planner
+
+#endif // TILEC_LIB_PLANNER_PRICER_H
