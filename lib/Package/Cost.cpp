@@ -43,9 +43,9 @@ void addStep(ProgramCost &total, const Target &target, const Step &step, const S
     total.transfers += cost.transfers;
     accumulate(total.exchangedBytes, cost.bytes, cost.iterations);
   } else if (const auto *host = std::get_if<HostStep>(&step)) {
-    int64_t *byPurpose[] = {&total.inputBytes, &total.outputBytes, &total.streamedBytes};
-    accumulate(*byPurpose[static_cast<size_t>(host->purpose)], cost.bytes, cost.iterations);
-    if (host->purpose != Purpose::Stream)
+    if (host->purpose == Purpose::Stream)
+      accumulate(total.streamedBytes, cost.bytes, cost.iterations);
+    else
       accumulate(total.ioCycles, cost.cycles, cost.iterations);
   }
 }

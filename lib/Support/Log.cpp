@@ -38,11 +38,11 @@ public:
       erase();
   }
 
-  template <typename Change> void update(const Progress *owner, const Change &change) {
+  void advance(const Progress *owner, int64_t amount) {
     std::scoped_lock lock(mutex);
     for (Entry &entry : entries)
       if (entry.owner == owner)
-        change(entry);
+        entry.done += amount;
   }
 
   /// The line stays away for as long as the lock is held.
@@ -136,12 +136,7 @@ Progress::~Progress() {
 
 void Progress::advance(int64_t amount) {
   if (onTerminal())
-    statusLine().update(this, [&](auto &entry) { entry.done += amount; });
-}
-
-void Progress::setActivity(std::string activity) {
-  if (onTerminal())
-    statusLine().update(this, [&](auto &entry) { entry.activity = std::move(activity); });
+    statusLine().advance(this, amount);
 }
 
 } // namespace tilec

@@ -14,6 +14,12 @@ namespace {
 
 std::optional<tbb::global_control> threadLimit;
 
+int threadCount() {
+  static const int cores = tbb::info::default_concurrency();
+  using Control = tbb::global_control;
+  return std::min(cores, static_cast<int>(Control::active_value(Control::max_allowed_parallelism)));
+}
+
 } // namespace
 
 void parallelFor(int64_t count, const std::function<void(int64_t)> &body) {
@@ -49,12 +55,6 @@ void setThreads(int count) {
   threadLimit.reset();
   if (count > 0)
     threadLimit.emplace(tbb::global_control::max_allowed_parallelism, count);
-}
-
-int threadCount() {
-  static const int cores = tbb::info::default_concurrency();
-  using Control = tbb::global_control;
-  return std::min(cores, static_cast<int>(Control::active_value(Control::max_allowed_parallelism)));
 }
 
 } // namespace tilec

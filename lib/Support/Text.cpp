@@ -86,13 +86,4 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-bool isUtf8(std::string_view text) {
-  for (size_t length = 0; !text.empty(); text.remove_prefix(length)) {
-    length = sequenceLength(text);
-    if (length == 0)
-      return false;
-  }
-  return true;
-}
-
 } // namespace tilec

@@ -60,7 +60,7 @@ struct ProgramCost {
   /// As stored: a repeat's are counted once.
   int64_t phases = 0, transfers = 0;
   /// These are over all iterations.
-  int64_t inputBytes = 0, outputBytes = 0, streamedBytes = 0, exchangedBytes = 0;
+  int64_t streamedBytes = 0, exchangedBytes = 0;
   int64_t multiplyAdds = 0;
   /// What the gemm calls would take with every matrix unit of the machine at its peak.
   /// Utilisation is this over `cycles`.

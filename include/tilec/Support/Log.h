@@ -28,7 +28,6 @@ public:
   ~Progress();
 
   void advance(int64_t amount = 1);
-  void setActivity(std::string activity);
 };
 
 } // namespace tilec

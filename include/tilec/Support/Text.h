@@ -21,8 +21,6 @@ std::string typeText(std::span<const int64_t> shape, ScalarType type);
 
 /// Text from a file, made safe for a terminal: valid UTF-8 with no control characters.
 std::string printable(std::string_view text);
-/// Whether the text is well-formed UTF-8.
-bool isUtf8(std::string_view text);
 
 /// The inverse of `nameOf`.
 template <typename Enum> std::optional<Enum> parseEnum(std::string_view name) {

@@ -17,5 +17,5 @@ TEST(Text, Quantities) {
 TEST(Text, PrintableKeepsOnlyHarmlessUtf8) {
   EXPECT_EQ(printable("é</b>😀"), "é</b>😀");
   EXPECT_EQ(printable("\033[2J\n\xc0\x80\xe2\x82"), R"(\x1b[2J\x0a\xc0\x80\xe2\x82)");
-  EXPECT_FALSE(isUtf8("\xed\xa0\x80"));
+  EXPECT_EQ(printable("\xed\xa0\x80"), R"(\xed\xa0\x80)"); // A surrogate.
 }
