@@ -8,11 +8,6 @@
 namespace tilec {
 namespace {
 
-void checkRange(std::string_view what, int64_t value, int64_t least, int64_t most) {
-  if (value < least || value > most)
-    fail("{} is {}, and must be from {} to {}", what, value, least, most);
-}
-
 void checkIndex(std::string_view what, int64_t index, int64_t count) {
   if (index < 0 || index >= count)
     fail("there is no {} {}", what, index);

@@ -70,8 +70,7 @@ std::string shapeText(const Call &call) {
 
 std::string operandsText(const Call &call, Access access) {
   std::string text;
-  for (size_t index = 0; index < (access == Access::Read ? call.reads : call.writes).size();
-       ++index) {
+  for (size_t index = 0; index < operandsOf(call, access).size(); ++index) {
     ByteRange extent = extentOf(call, access, index);
     text += fmt::format("{}[{},{}]", index ? "," : "", extent.begin, extent.size());
   }

@@ -79,10 +79,9 @@ struct PlacementChecker {
   void operator()(const ComputeStep &step) const {
     for (const TileCall &tileCall : step.calls) {
       const Call &call = tileCall.call;
-      for (size_t index = 0; index < call.reads.size(); ++index)
-        checkOperand(tileCall, Access::Read, index);
-      for (size_t index = 0; index < call.writes.size(); ++index)
-        checkOperand(tileCall, Access::Write, index);
+      for (Access access : {Access::Read, Access::Write})
+        for (size_t index = 0; index < operandsOf(call, access).size(); ++index)
+          checkOperand(tileCall, access, index);
       if (call.kernel == Kernel::Gemm)
         checkGemmElements(target, call, onFirstIteration);
     }
@@ -109,7 +108,7 @@ struct PlacementChecker {
 
   void checkOperand(const TileCall &tileCall, Access access, size_t index) const try {
     const Call &call = tileCall.call;
-    const Operand &operand = (access == Access::Read ? call.reads : call.writes)[index];
+    const Operand &operand = operandsOf(call, access)[index];
     checkAdvance(operand.advance, repeats, alignmentOf(call, operand));
     ByteRange range = sweep(extentOf(call, access, index), operand.advance, repeats);
     checkInside(range, memory);
@@ -120,8 +119,7 @@ struct PlacementChecker {
     for (int32_t tile : tileCall.tiles)
       residents.checkWritable(tile, range);
   } catch (const Error &error) {
-    fail("{}: {} {}: {}", nameOf(tileCall.call.kernel), access == Access::Read ? "read" : "write",
-         index, error.what());
+    fail("{}: {} {}: {}", nameOf(tileCall.call.kernel), nameOf(access), index, error.what());
   }
 };
 

@@ -18,8 +18,6 @@ int64_t signedOf(ScalarType type, uint64_t bits) {
   return type == ScalarType::I1 ? -decodeInteger(type, bits) : decodeInteger(type, bits);
 }
 
-int widthOf(ScalarType type) { return std::popcount(encodeInteger(type, -1)); }
-
 uint64_t power(int64_t base, int64_t exponent) {
   if (exponent < 0 && base != 1 && base != -1)
     return 0;
@@ -33,7 +31,7 @@ uint64_t power(int64_t base, int64_t exponent) {
 /// The result may have bits above the type's width.
 uint64_t integerArithmetic(Opcode opcode, ScalarType type, uint64_t a, uint64_t b) {
   int64_t x = signedOf(type, a), y = signedOf(type, b);
-  uint64_t width = widthOf(type);
+  uint64_t width = bitWidthOf(type);
   using enum Opcode;
   // clang-format off
   switch (opcode) {
@@ -157,7 +155,7 @@ Outcome compare(ScalarType type, bool asUnsigned, uint64_t a, uint64_t b) {
 
 uint64_t floatToInteger(double value, ScalarType type, bool asUnsigned) {
   uint64_t largest = encodeInteger(type, -1) >> !asUnsigned;
-  double bound = std::ldexp(1, widthOf(type) - !asUnsigned);
+  double bound = std::ldexp(1, bitWidthOf(type) - !asUnsigned);
   if (std::isnan(value) || (asUnsigned && value <= 0))
     return 0;
   if (std::abs(value) >= bound)

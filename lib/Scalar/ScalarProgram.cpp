@@ -101,7 +101,7 @@ bool isWellTyped(const Instruction &instruction, std::span<const ScalarType> arg
   case Opcode::Select:
     return args[0] == ScalarType::I1 && args[1] == type && args[2] == type;
   case Opcode::Bitcast:
-    return encodeInteger(type, -1) == encodeInteger(args[0], -1);
+    return bitWidthOf(type) == bitWidthOf(args[0]);
   default:
     return accepts(instruction.opcode, type) && args.front() == type && args.back() == type;
   }

@@ -44,8 +44,6 @@ uint64_t roundMagnitude(const NarrowFloat &format, double magnitude) {
          static_cast<uint64_t>(steps);
 }
 
-int widthOf(ScalarType type) { return type == ScalarType::I1 ? 1 : 8 * int(sizeOf(type)); }
-
 } // namespace
 
 uint64_t encodeFloat(ScalarType type, double value) {
@@ -87,12 +85,12 @@ double decodeFloat(ScalarType type, uint64_t bits) {
 int64_t decodeInteger(ScalarType type, uint64_t bits) {
   if (type == ScalarType::I1)
     return static_cast<int64_t>(bits & 1);
-  int unused = 64 - widthOf(type);
+  int unused = 64 - bitWidthOf(type);
   return static_cast<int64_t>(bits << unused) >> unused;
 }
 
 uint64_t encodeInteger(ScalarType type, int64_t value) {
-  return static_cast<uint64_t>(value) & (~uint64_t{0} >> (64 - widthOf(type)));
+  return static_cast<uint64_t>(value) & (~uint64_t{0} >> (64 - bitWidthOf(type)));
 }
 
 } // namespace tilec

@@ -17,10 +17,6 @@ struct OperandForm {
 
 OperandForm formOf(const Call &call, Access access, size_t index);
 
-inline const Operand &operandOf(const Call &call, Access access, size_t index) {
-  return (access == Access::Read ? call.reads : call.writes).at(index);
-}
-
 } // namespace tilec
 
 #endif // TILEC_LIB_TARGET_OPERANDFORM_H

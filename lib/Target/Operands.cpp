@@ -41,8 +41,13 @@ OperandForm normForm(const Call &call, bool isWrite, size_t index, int64_t size)
 
 } // namespace
 
+std::span<const std::string_view> enumNames(Access) {
+  static constexpr std::string_view names[] = {"read", "write"};
+  return names;
+}
+
 OperandForm formOf(const Call &call, Access access, size_t index) {
-  const Operand &operand = operandOf(call, access, index);
+  const Operand &operand = operandsOf(call, access).at(index);
   bool isWrite = access == Access::Write;
   int64_t size = sizeOf(operand.type), rowBytes = call.width * size;
   switch (call.kernel) {
@@ -90,7 +95,7 @@ ByteRange sweep(ByteRange range, std::span<const int64_t> strides,
 }
 
 ByteRange extentOf(const Call &call, Access access, size_t index) {
-  const Operand &operand = operandOf(call, access, index);
+  const Operand &operand = operandsOf(call, access).at(index);
   auto from = [&](int64_t bytes) {
     return sweep({operand.address, checkedAdd(operand.address, bytes)}, operand.times, call.times);
   };

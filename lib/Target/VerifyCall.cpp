@@ -25,11 +25,6 @@ std::string listText(const Types &types) {
   return text;
 }
 
-void checkRange(std::string_view what, int64_t value, int64_t least, int64_t most) {
-  if (value < least || value > most)
-    fail("{} is {}, and must be from {} to {}", what, value, least, most);
-}
-
 void checkMultiple(std::string_view what, int64_t value, int64_t unit) {
   if (value % unit != 0)
     fail("{} is {}, and must be a multiple of {}", what, value, unit);
@@ -165,7 +160,7 @@ void checkLoopOperand(const Call &call, Access access, const Operand &operand) {
 }
 
 void checkKernelOperand(const Call &call, Access access, size_t index) {
-  const Operand &operand = operandOf(call, access, index);
+  const Operand &operand = operandsOf(call, access).at(index);
   const Shape &strides = operand.strides;
   bool isMap = call.kernel == Kernel::Map;
   size_t rank = isMap ? 2 : formOf(call, access, index).rank;
@@ -188,7 +183,7 @@ void checkKernelOperand(const Call &call, Access access, size_t index) {
 }
 
 void checkOperand(const Call &call, Access access, size_t index) try {
-  const Operand &operand = operandOf(call, access, index);
+  const Operand &operand = operandsOf(call, access).at(index);
   if (call.kernel == Kernel::Loop)
     checkLoopOperand(call, access, operand);
   else
@@ -201,7 +196,7 @@ void checkOperand(const Call &call, Access access, size_t index) try {
     if (address % alignment != 0)
       fail("at {:#x} it is not aligned to {} bytes", address, alignment);
 } catch (const Error &error) {
-  fail("{} {}: {}", access == Access::Read ? "read" : "write", index, error.what());
+  fail("{} {}: {}", nameOf(access), index, error.what());
 }
 
 void checkCall(const Call &call) {
@@ -216,10 +211,9 @@ void checkCall(const Call &call) {
   else if (!hasSignature(call, reads, writes))
     fail("it cannot read ({}) and write ({})", listText(reads), listText(writes));
 
-  for (size_t index = 0; index < reads.size(); ++index)
-    checkOperand(call, Access::Read, index);
-  for (size_t index = 0; index < writes.size(); ++index)
-    checkOperand(call, Access::Write, index);
+  for (Access access : {Access::Read, Access::Write})
+    for (size_t index = 0; index < operandsOf(call, access).size(); ++index)
+      checkOperand(call, access, index);
   if (call.kernel == Kernel::Map && streamsOf(call).empty())
     fail("no operand is contiguous along a row");
 }

@@ -31,6 +31,12 @@ inline int64_t checkedAdd(int64_t a, int64_t b) {
   return result;
 }
 
+/// Both bounds are allowed. `what` names the value in the error, as in "its rank".
+inline void checkRange(std::string_view what, int64_t value, int64_t least, int64_t most) {
+  if (value < least || value > most)
+    fail("{} is {}, and must be from {} to {}", what, value, least, most);
+}
+
 inline int64_t product(std::span<const int64_t> extents) {
   int64_t result = 1;
   for (int64_t extent : extents)

@@ -27,6 +27,11 @@ constexpr int64_t sizeOf(ScalarType type) {
   return sizes[static_cast<size_t>(type)];
 }
 
+/// The bits of a value. An i1 has one, though it is stored as a byte.
+constexpr int bitWidthOf(ScalarType type) {
+  return type == ScalarType::I1 ? 1 : 8 * static_cast<int>(sizeOf(type));
+}
+
 constexpr bool isFloat(ScalarType type) { return type >= ScalarType::F8E4M3; }
 constexpr bool isF8(ScalarType type) {
   return type == ScalarType::F8E4M3 || type == ScalarType::F8E5M2;

@@ -16,6 +16,11 @@ struct ByteRange {
 };
 
 enum class Access : uint8_t { Read, Write };
+std::span<const std::string_view> enumNames(Access);
+
+inline const std::vector<Operand> &operandsOf(const Call &call, Access access) {
+  return access == Access::Read ? call.reads : call.writes;
+}
 
 /// From an operand's first byte to its last, over all the call's `times`, in the first iteration
 /// of any repeat. It includes the operand's `address`. The call must be well formed.
