@@ -3,7 +3,8 @@
 
 #include "tilec/Package/Walk.h"
 
-/// The stages of `verify`. Each relies on those above it.
+/// The parts of `verify` and `verifyIterations`. `checkIndices` comes first: the others trust the
+/// indices that they follow.
 namespace tilec {
 
 /// Every index and size, and the order of steps. After this the executable can be costed.

@@ -11,7 +11,8 @@ namespace tilec {
 /// first iteration. The time is about linear in the executable's size.
 void verify(const Executable &executable);
 
-/// Checks those relations on every iteration, for a program of a verified executable.
+/// For a program of a verified executable: checks those relations on every iteration, and that each
+/// input value goes to one tile only.
 void verifyIterations(const Executable &executable, const Program &program);
 
 } // namespace tilec
