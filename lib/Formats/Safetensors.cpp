@@ -1,22 +1,16 @@
 #include "ByteReader.h"
 #include "Diagnosis.h"
+#include "StrictJson.h"
 
-#include "tilec/Support/Limits.h"
 #include "tilec/Support/Text.h"
-
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 namespace tilec {
 namespace {
 
 using nlohmann::json;
-
-/// The format's own limit, which we apply to an index too.
-constexpr uint64_t longestJson = 100'000'000;
 
 struct NamedType {
   std::string_view name;
@@ -34,56 +28,6 @@ constexpr NamedType namedTypes[] = {
     {"BF16", ScalarType::BF16},         {"F32", ScalarType::F32},
     {"F64", ScalarType::F64},           {"F8_E4M3FNUZ", ScalarType::F8E4M3},
     {"F8_E5M2FNUZ", ScalarType::F8E5M2}};
-
-/// Refuses bad syntax, deep nesting, and repeated keys, of which json::parse would keep the last.
-class JsonScreen : public json::json_sax_t {
-public:
-  bool null() override { return true; }
-  bool boolean(bool) override { return true; }
-  bool number_integer(number_integer_t) override { return true; }
-  bool number_unsigned(number_unsigned_t) override { return true; }
-  bool number_float(number_float_t, const string_t &) override { return true; }
-  bool string(string_t &) override { return true; }
-  bool binary(binary_t &) override { return true; }
-  bool start_object(size_t) override { return enter(); }
-  bool start_array(size_t) override { return enter(); }
-  bool end_object() override { return leave(); }
-  bool end_array() override { return leave(); }
-
-  bool key(string_t &name) override {
-    if (!keys.back().insert(name).second)
-      fail("the key {} appears twice", quote(name));
-    return true;
-  }
-
-  bool parse_error(size_t position, const std::string &token, const json::exception &) override {
-    fail("the JSON is malformed at its byte {}, near {}", position, quote(token));
-  }
-
-private:
-  bool enter() {
-    keys.emplace_back();
-    if (std::ssize(keys) > limits::nesting)
-      fail("the JSON nests deeper than the limit of {}", limits::nesting);
-    return true;
-  }
-
-  bool leave() {
-    keys.pop_back();
-    return true;
-  }
-
-  std::vector<std::set<std::string>> keys;
-};
-
-json parseJson(std::string_view text) {
-  if (text.size() > longestJson)
-    fail("the JSON has {} bytes, and the limit is {}", withCommas(std::ssize(text)),
-         withCommas(longestJson));
-  JsonScreen screen;
-  json::sax_parse(text, &screen);
-  return json::parse(text);
-}
 
 const json &field(const json &object, const char *key, json::value_t kind) {
   auto found = object.find(key);
@@ -187,14 +131,14 @@ std::vector<EncodedTensor> parseSafetensors(ByteSpan file, std::string_view file
     if (!looksLikeSafetensors(file))
       refuseFormat(file, "a safetensors file");
     ByteReader reader(file, "the header");
-    json header = parseJson(asText(reader.take(reader.read<uint64_t>())));
+    json header = parseStrictJson(asText(reader.take(reader.read<uint64_t>())));
     return parseEntries(header, reader.remaining());
   });
 }
 
 std::vector<IndexEntry> parseShardIndex(std::string_view text, std::string_view fileName) {
   return inFile(fileName, [&] {
-    const json index = parseJson(text);
+    const json index = parseStrictJson(text);
     const json &shards = field(index, "weight_map", json::value_t::object);
     std::vector<IndexEntry> entries;
     for (auto entry = shards.begin(); entry != shards.end(); ++entry) {
