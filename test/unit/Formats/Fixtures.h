@@ -1,27 +1,14 @@
 #ifndef TILEC_TEST_UNIT_FORMATS_FIXTURES_H
 #define TILEC_TEST_UNIT_FORMATS_FIXTURES_H
 
+#include "../Support/Expectations.h"
 #include "tilec/Formats/Parsers.h"
-#include "tilec/Support/Files.h"
-
-#include <gtest/gtest.h>
 
 #include <algorithm>
-#include <filesystem>
-
-#define EXPECT_REFUSED(statement, part)                                                            \
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, part, tilec::errorOf([&] { statement; }))
 
 namespace tilec {
 
-template <typename Body> std::string errorOf(const Body &body) {
-  try {
-    body();
-  } catch (const Error &error) {
-    return error.what();
-  }
-  return "";
-}
+using test::TemporaryFolder;
 
 /// A file written by numpy or safetensors; test/fuzz/seeds/make_arrays.py says what it holds.
 inline std::string samplePath(const std::string &name) {
@@ -52,24 +39,6 @@ template <typename T> std::vector<T> valuesOf(const Tensor &tensor) {
 inline std::string safetensors(const std::string &header, const std::string &data) {
   return rawBytes<uint64_t>({header.size()}) + header + data;
 }
-
-/// An empty folder for one test, with a space and an accent in its name.
-class Folder {
-public:
-  Folder() {
-    std::string pattern = testing::TempDir() + "tilec é XXXXXX";
-    EXPECT_NE(mkdtemp(pattern.data()), nullptr);
-    path = pattern;
-  }
-  ~Folder() { std::filesystem::remove_all(path); }
-
-  std::string add(const std::string &name, std::string_view contents) const {
-    writeFile(path / name, contents);
-    return path / name;
-  }
-
-  std::filesystem::path path;
-};
 
 } // namespace tilec
 

@@ -22,7 +22,7 @@ std::string header(const std::string &descr, const std::string &shape, bool fort
 }
 
 Tensor readBack(const std::string &contents) {
-  return readNpy(Folder().add("a.npy", contents)).tensor;
+  return readNpy(TemporaryFolder().add("a.npy", contents)).tensor;
 }
 
 TEST(Npy, ReadsEachVersionAndFloatType) {
@@ -81,26 +81,26 @@ TEST(Npy, RefusalsNameTheCause) {
 }
 
 TEST(Npy, WritesWhatNumpyWrites) {
-  Folder folder;
+  TemporaryFolder folder;
   for (const char *name : {"npy/f32.npy", "npy/bool-scalar.npy", "npy/empty.npy"}) {
-    writeNpy(folder.path / "a.npy", readNpy(samplePath(name)).tensor);
-    EXPECT_EQ(contentsOf(folder.path / "a.npy"), contentsOf(samplePath(name))) << name;
+    writeNpy(folder / "a.npy", readNpy(samplePath(name)).tensor);
+    EXPECT_EQ(contentsOf(folder / "a.npy"), contentsOf(samplePath(name))) << name;
   }
-  writeNpy(folder.path / "a.npy", readNpy(samplePath("npy/bf16.npy")).tensor);
-  EXPECT_EQ(contentsOf(folder.path / "a.npy"), contentsOf(samplePath("npy/f32.npy")));
+  writeNpy(folder / "a.npy", readNpy(samplePath("npy/bf16.npy")).tensor);
+  EXPECT_EQ(contentsOf(folder / "a.npy"), contentsOf(samplePath("npy/f32.npy")));
 }
 
 TEST(Npy, RandomTensorsSurviveTheRoundTrip) {
   std::mt19937 random(1);
-  Folder folder;
+  TemporaryFolder folder;
   for (int round = 0; round < 70; ++round) {
     Shape shape(random() % 5);
     std::ranges::generate(shape, [&] { return random() % 5; });
     Tensor tensor =
         Tensor::allocate(std::array{I8, I16, I32, I64, F16, F32, F64}[round % 7], shape);
     std::generate_n(tensor.data.get(), tensor.bytes(), [&] { return std::byte(random()); });
-    writeNpy(folder.path / "a.npy", tensor);
-    Tensor read = readNpy(folder.path / "a.npy").tensor;
+    writeNpy(folder / "a.npy", tensor);
+    Tensor read = readNpy(folder / "a.npy").tensor;
     ASSERT_EQ(read.type, tensor.type);
     ASSERT_EQ(read.shape, shape);
     EXPECT_TRUE(std::equal(read.data.get(), read.data.get() + read.bytes(), tensor.data.get()));
@@ -141,10 +141,12 @@ TEST(Npz, NoChangedByteChangesAValue) {
     for (size_t at = 0; at < whole.size(); ++at) {
       std::string changed = whole;
       changed[at] ^= 0x10;
-      errorOf([&] {
+      try {
         EXPECT_EQ(valuesOf<float>(parseNpz(asBytes(changed), name, nullptr).at(0).tensor),
                   zeroToFive);
-      });
+      } catch (const Error &error) {
+        EXPECT_PRED_FORMAT2(testing::IsSubstring, name, error.what());
+      }
     }
   }
 }

@@ -26,7 +26,7 @@ float scalar(const WeightStore &store, const char *name) {
 }
 
 TEST(WeightStore, ConvertsEachFloatTypeOfAFolder) {
-  Folder folder;
+  TemporaryFolder folder;
   folder.add("1.safetensors", shard<uint16_t>("half", "F16", {0x4000}));
   folder.add("2.safetensors", shard<uint16_t>("brain", "BF16", {0x4040}));
   folder.add("3.safetensors", shard<double>("double", "F64", {4}));
@@ -40,7 +40,7 @@ TEST(WeightStore, ConvertsEachFloatTypeOfAFolder) {
 }
 
 TEST(WeightStore, AnIndexSettlesWhichShardCounts) {
-  Folder folder;
+  TemporaryFolder folder;
   folder.add("a.safetensors", shard<float>("w", "F32", {1}));
   folder.add("b.safetensors", shard<float>("w", "F32", {2}));
   EXPECT_REFUSED(WeightStore(folder.path).check("w", F32, {1}), "a.safetensors' is also in");
@@ -53,7 +53,7 @@ TEST(WeightStore, AnIndexSettlesWhichShardCounts) {
 }
 
 TEST(WeightStore, RefusesABadIndexOrFolder) {
-  Folder folder;
+  TemporaryFolder folder;
   EXPECT_REFUSED(WeightStore{folder.path}, "has no .safetensors file");
   folder.add("a.safetensors", shard<float>("w", "F32", {1}));
   auto open = [&](const std::string &map) {
@@ -94,7 +94,7 @@ TEST(WeightStore, PagesGoWithTheTensor) {
     return resident * sysconf(_SC_PAGESIZE);
   };
   constexpr int64_t count = 4 << 20;
-  Folder folder;
+  TemporaryFolder folder;
   WeightStore store(folder.add("w.safetensors", shard("w", "I32", std::vector<int32_t>(count, 1))));
   Tensor tensor = store.load("w", I32, {count});
   EXPECT_EQ(std::accumulate(tensor.as<int32_t>(), tensor.as<int32_t>() + count, 0), count);

@@ -2,11 +2,15 @@
 #define TILEC_TEST_SUPPORT_EXPECTATIONS_H
 
 #include "tilec/Support/Error.h"
+#include "tilec/Support/Files.h"
 
 #include <gtest/gtest.h>
 
 #include <filesystem>
 #include <functional>
+
+#define EXPECT_REFUSED(statement, words)                                                           \
+  EXPECT_TRUE(tilec::test::refuses([&] { statement; }, words))
 
 namespace tilec::test {
 
@@ -22,9 +26,10 @@ inline testing::AssertionResult refuses(const std::function<void()> &body, std::
   return testing::AssertionFailure() << "no error, and expected '" << words << "'";
 }
 
+/// An empty folder for one test. Its name has a space and an accent, as users' folders do.
 class TemporaryFolder {
 public:
-  TemporaryFolder() : path(testing::TempDir() + "tilec-XXXXXX") {
+  TemporaryFolder() : path(testing::TempDir() + "tilec é XXXXXX") {
     if (!mkdtemp(path.data()))
       fail("cannot create '{}'", path);
   }
@@ -34,7 +39,12 @@ public:
   std::string operator/(const std::string &name) const { return path + '/' + name; }
   int64_t entries() const { return std::distance(std::filesystem::directory_iterator(path), {}); }
 
-private:
+  /// Writes a file, and returns its path.
+  std::string add(const std::string &name, std::string_view contents) const {
+    writeFile(*this / name, contents);
+    return *this / name;
+  }
+
   std::string path;
 };
 
