@@ -76,8 +76,9 @@ double largestFinite(ScalarType type) {
   case ScalarType::F64:
     return std::numeric_limits<double>::max();
   case ScalarType::F32:
-  case ScalarType::BF16:
     return std::numeric_limits<float>::max();
+  case ScalarType::BF16:
+    return 0x1.fep127;
   default: // These saturate.
     return decodeFloat(type, encodeFloat(type, std::numeric_limits<float>::max()));
   }

@@ -59,5 +59,13 @@ TEST(Coerce, WarnsOfAFloatPastTheRange) {
                       testing::internal::GetCapturedStderr());
 }
 
+TEST(Coerce, WarnsOfAnF32MaskThatIsInfiniteInBf16) {
+  testing::internal::CaptureStderr();
+  Tensor mask = coerce(tensorOf<float>(F32, {-0x1.fep127F, -0x1.fffffep127F}), BF16, "x");
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "1 value past the range of the model's bf16",
+                      testing::internal::GetCapturedStderr());
+  EXPECT_EQ(valuesOf<uint16_t>(mask), (std::vector<uint16_t>{0xff7f, 0xff80}));
+}
+
 } // namespace
 } // namespace tilec
