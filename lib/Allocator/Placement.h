@@ -45,7 +45,7 @@ private:
   std::vector<Wish> wishes;
 };
 
-/// Moves one buffer at a time to a free place with a smaller penalty, for as long as that helps.
+/// Moves one buffer at a time to a free place with a smaller penalty, for a few rounds.
 Solution grantWishes(const Instance &instance, Solution solution);
 
 } // namespace tilec::allocator

@@ -36,6 +36,7 @@ int64_t checkRun(const HostRun &run, int64_t runElements, int64_t tensorElements
   return moved;
 }
 
+/// Records `tile` as the owner of each element that the block reaches from `axis` inward.
 void claim(std::vector<int32_t> &owners, const HostBlock &block, size_t axis, int64_t element,
            int32_t tile) {
   if (axis < block.counts.size()) {

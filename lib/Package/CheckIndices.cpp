@@ -15,6 +15,7 @@ void checkIndex(std::string_view what, int64_t index, int64_t count) {
 
 void checkPort(const Port &port) {
   checkRange("its rank", std::ssize(port.shape), 0, limits::rank);
+  // An empty axis counts as 1, so that the strides of an empty tensor cannot overflow either.
   int64_t elements = 1;
   for (int64_t extent : port.shape) {
     checkRange("an extent", extent, 0, limits::elements);
@@ -103,7 +104,7 @@ private:
           checkLinked(operand.buffer);
       for (const Counter &counter : call.counters) {
         checkAdvance(counter.advance, repeats, 1);
-        sweep({counter.start, counter.start}, counter.advance, repeats);
+        sweep({counter.start, counter.start}, counter.advance, repeats); // Throws on overflow.
       }
     }
   }

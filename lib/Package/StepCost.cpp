@@ -139,7 +139,9 @@ private:
   int64_t firstElement, columns;
   /// One more than where a tile's row starts in `table`, or 0.
   std::vector<int32_t> rowOf;
-  Shape table, received;
+  Shape table;
+  /// What the current delivery adds to the row of each of its tiles.
+  Shape received;
 };
 
 /// The bytes that one phase puts on each link of the ring, in each direction.
@@ -171,7 +173,7 @@ public:
   }
 
 private:
-  /// The shorter way round, and upward on a tie. A multicast crosses each link once.
+  /// From the chip `home` to all of `receivers`. A multicast crosses each link once.
   void send(int64_t home, int64_t bytes) {
     if (bytes == 0)
       return;
@@ -185,7 +187,9 @@ private:
   }
 
   const Target &target;
-  Shape upward, downward, receivers;
+  Shape upward, downward;
+  /// The chips that the current delivery reaches.
+  Shape receivers;
   int64_t mostHops = 0;
 };
 

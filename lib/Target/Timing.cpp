@@ -13,6 +13,7 @@ int64_t lanes(ScalarType type) {
   return type == ScalarType::F16 ? 4 : type == ScalarType::F32 ? 2 : 1;
 }
 
+/// The price of one operation on one vector of `lanes` values.
 int64_t slots(const PricedOp &op) {
   struct Slots {
     int64_t f16, f32, i32;

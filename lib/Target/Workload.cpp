@@ -39,7 +39,7 @@ OpClass classOf(Opcode opcode) {
   // clang-format on
 }
 
-/// Of two types of one size, the one that is dearer to compute in.
+/// The larger type or, of two of one size, the one that is dearer to compute in.
 ScalarType wider(ScalarType a, ScalarType b) {
   auto rank = [](ScalarType type) {
     return std::tuple(sizeOf(type), !isFloat(type), sizeOf(pricedType(type)));

@@ -18,8 +18,8 @@ Solution allocate(const Problem &problem, int64_t work = defaultWork);
 /// Places one buffer at a time, and gives up wishes at the steps where memory runs short.
 Solution allocateGreedily(const Problem &problem);
 
-/// Backtracks until it has a solution that fits, knows that none exists, or has spent `work`.
-/// It ignores wishes.
+/// Backtracks until it has a solution that fits, has tried all, or has spent `work`. It ignores
+/// wishes. docs/allocator.md gives the two cases in which it misses a solution whatever the work.
 std::optional<Solution> search(const Problem &problem, int64_t work = defaultWork);
 
 } // namespace tilec::allocator

@@ -16,7 +16,8 @@ enum class Opcode : uint8_t {
   Input,    // Operand number `immediate`. In a `loop`, args[0] may give a data-dependent position.
   Constant, // The bits `immediate`.
   Index,    // The position of loop number `immediate`, plus that loop's counter. i32 or i64.
-  // Floats and integers. Max and Min propagate NaN; Div and Rem truncate, and give integer 0 for 0.
+  // Floats and integers. Max and Min propagate NaN. Rem has the dividend's sign. On integers, Div
+  // truncates, and a divisor of 0 gives 0.
   Add, Sub, Mul, Div, Rem, Neg, Abs, Max, Min, Pow,
   // Integers. A shift by the width or more gives 0, or the sign.
   DivU, RemU, MaxU, MinU, And, Or, Xor, Shl, Shr, ShrU, PopCount, LeadingZeros, TrailingZeros,
@@ -64,8 +65,7 @@ struct ScalarProgram {
 void verify(const ScalarProgram &program, std::span<const ScalarType> inputs,
             std::span<const ScalarType> outputs);
 
-/// One line, such as "a = in0:f32; b = mul(a, 0.5:f32); yield b". Parsing it gives the program
-/// back.
+/// One line that parses to the same program, such as "a = in0:f32; b = mul(a, 0.5:f32); yield b".
 std::string toString(const ScalarProgram &program);
 ScalarProgram parseScalarProgram(std::string_view text);
 
