@@ -139,8 +139,6 @@ struct WeightStore::Catalog {
 WeightStore::WeightStore(const fs::path &path)
     : catalog(std::make_shared<const Catalog>(Catalog{path.native(), openWeights(path)})) {}
 
-bool WeightStore::contains(std::string_view name) const { return catalog->weights.contains(name); }
-
 void WeightStore::check(std::string_view name, ScalarType type, const Shape &shape) const {
   catalog->find(name, type, shape);
 }

@@ -13,8 +13,6 @@ public:
   /// A safetensors file, an index of shards (.json), or a folder of shards with or without one.
   explicit WeightStore(const std::filesystem::path &path);
 
-  bool contains(std::string_view name) const;
-
   /// Throws if the key is missing, or its shape or type will not do. Reads no data.
   void check(std::string_view name, ScalarType type, const Shape &shape) const;
 

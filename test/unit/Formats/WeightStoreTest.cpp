@@ -67,8 +67,6 @@ TEST(WeightStore, RefusesABadIndexOrFolder) {
 
 TEST(WeightStore, ExplainsAMismatch) {
   WeightStore store(samplePath("safetensors/two.safetensors"));
-  EXPECT_TRUE(store.contains("ids"));
-  EXPECT_FALSE(store.contains("id"));
   EXPECT_REFUSED(store.check("valeus", F32, {2, 3}), "did you mean 'values'?");
   EXPECT_REFUSED(store.check("model.encoder.values", F32, {2, 3}), "did you mean 'values'?");
   EXPECT_REFUSED(store.check("unrelated", F32, {}), "it holds 2 tensors, such as 'ids'");
