@@ -20,6 +20,12 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
+std::string lowerCase(std::string text) {
+  for (char &letter : text)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
 /// Splits text into rows of fields, with RFC 4180's quotes and any kind of line end.
 class RowReader {
 public:
@@ -77,20 +83,6 @@ private:
   int64_t linesEnded = 0, rowLine = 1;
 };
 
-/// Spreadsheets in many locales write semicolons or tabs. The header shows which.
-char findSeparator(std::string_view text) {
-  size_t lower = std::ranges::search(text, std::string_view("lower"),
-                                     [](char a, char b) {
-                                       return std::tolower(static_cast<unsigned char>(a)) == b;
-                                     })
-                     .begin() -
-                 text.begin();
-  size_t start = text.find_last_of("\r\n", lower) + 1;
-  std::string_view header = text.substr(start, text.find_first_of("\r\n", start) - start);
-  return std::ranges::max({',', ';', '\t', '|'}, {},
-                          [&](char separator) { return std::ranges::count(header, separator); });
-}
-
 bool isBlank(std::span<const std::string> fields) {
   return std::ranges::all_of(fields, [](const std::string &field) { return field.empty(); });
 }
@@ -99,8 +91,7 @@ class Columns {
 public:
   explicit Columns(Row header) : names(std::move(header)) {
     for (std::string &name : names)
-      for (char &letter : name)
-        letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+      name = lowerCase(name);
   }
 
   bool has(std::string_view name) const { return std::ranges::count(names, name) > 0; }
@@ -138,6 +129,23 @@ public:
 private:
   Row names;
 };
+
+/// Spreadsheets in many locales write semicolons or tabs. The right one cuts columns' names out of
+/// the header, which a title or a comment may precede.
+char findSeparator(std::string_view text) {
+  while (!text.empty()) {
+    std::string line(text.substr(0, text.find_first_of("\r\n")));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    std::erase(line, '"');
+    if (trim(line).starts_with('#'))
+      continue;
+    for (char separator : {',', ';', '\t', '|'})
+      if (Columns columns(RowReader(line, separator).next());
+          columns.has("lower") + columns.has("upper") + columns.has("size") >= 2)
+        return separator;
+  }
+  return ',';
+}
 
 Buffer readBuffer(const Columns &columns, const Row &row) {
   Buffer buffer{columns.number(row, "lower"), columns.number(row, "upper"),

@@ -19,6 +19,8 @@ TEST(Csv, ReadsWhatSpreadsheetsWrite) {
   for (std::string_view text :
        {"id,lower,upper,size\na,1,2,8", "id,lower,upper,size\r\n\r\na,1,2,8\r\n,,,\r\n",
         "id,lower,upper,size\ra,1,2,8\r", "sep=;\nid;lower;upper;size\na;1;2;8\n",
+        "Lowered model, run 3\nid;lower;upper;size\na;1;2;8\n",
+        "# id, lower, upper, size\nid\tlower\tupper\tsize\na\t1\t2\t8\n",
         "Buffers,,,\nid,lower,upper,size,\na,1,2,8,\n",
         "Size\tID\tnote\tUpper\tLower\n8.0\ta\t\"x\ny\"\t2\t1\n",
         "\"id\", \"lower\", upper , size\n\"a\", \"1\", 2 , 8\n"})
