@@ -173,6 +173,18 @@ Columns readHeader(RowReader &reader) {
   fail("the file has no header\n  note: expected id,lower,upper,size");
 }
 
+/// A spreadsheet's row of sums is a well-formed buffer, and would double the problem's size.
+bool endsInTotals(const BufferTable &table) {
+  auto isSum = [&](int64_t Buffer::*column) {
+    __int128 sum = 0;
+    for (const Buffer &buffer : std::span(table.buffers).first(table.buffers.size() - 1))
+      sum += buffer.*column;
+    return sum == table.buffers.back().*column;
+  };
+  return table.ids.size() > 2 && lowerCase(table.ids.back()).starts_with("total") &&
+         isSum(&Buffer::birth) && isSum(&Buffer::death) && isSum(&Buffer::size);
+}
+
 BufferTable readTable(RowReader &reader) {
   const Columns columns = readHeader(reader);
   BufferTable table;
@@ -186,6 +198,10 @@ BufferTable readTable(RowReader &reader) {
     if (auto [entry, isNew] = lines.try_emplace(id, reader.line()); !isNew)
       fail("the id '{}' is also on line {}", printable(id.substr(0, 40)), entry->second);
   }
+  if (endsInTotals(table))
+    fail("the row '{}' holds the sums of the columns\n  note: delete it, or rename it if it is a "
+         "buffer",
+         printable(table.ids.back().substr(0, 40)));
   return table;
 }
 

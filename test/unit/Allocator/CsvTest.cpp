@@ -32,6 +32,11 @@ TEST(Csv, KeepsAlignmentsAndAwkwardIds) {
   EXPECT_EQ(rewritten(text), text);
 }
 
+TEST(Csv, ABufferMayBeCalledTotal) {
+  std::string text = "id,lower,upper,size,offset\na,1,2,8,64\nb,1,3,4,64\ntotal,2,4,12,64\n";
+  EXPECT_EQ(rewritten(text), text);
+}
+
 TEST(Csv, RefusalsNameTheLineAndTheCause) {
   const std::string header = "id,lower,upper,size\n";
   const std::pair<std::string, std::string> cases[] = {
@@ -45,6 +50,7 @@ TEST(Csv, RefusalsNameTheLineAndTheCause) {
       {header + "a,1,2,-8\n", "p.csv:2: 'size' is -8"},
       {header + "\na,2,1,8\n", "p.csv:3: 'upper' is 1, below the 2 of 'lower'"},
       {header + "a,1,2,8\na,1,2,8\n", "p.csv:3: the id 'a' is also on line 2"},
+      {header + "a,1,2,8\nb,1,3,4\nTotal,2,5,12\n", "p.csv:4: the row 'Total' holds the sums"},
       {header + "\"a,1,2,8\n", "p.csv:2: a quote is never closed"}};
   for (const auto &[text, message] : cases)
     EXPECT_PRED_FORMAT2(testing::IsSubstring, message, rewritten(text));
