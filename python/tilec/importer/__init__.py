@@ -43,7 +43,7 @@ def import_file(
             model = read_onnx(path, dims or {}, shapes or {})
         case ".pt2":
             require_extra("torch", "importing a .pt2 file")
-            from tilec.importer.from_pytorch import read_pt2
+            from tilec.importer.from_pt2 import read_pt2
 
             model = read_pt2(path, dims or {})
         case ".mlir":

@@ -11,8 +11,9 @@ from torch.utils import _pytree as pytree
 
 from tilec.calling import bind
 from tilec.errors import Error
-from tilec.importer.from_pytorch import WRAPPED, from_exported, result_name
+from tilec.importer.from_pytorch import from_exported
 from tilec.importer.model import TorchModel
+from tilec.importer.pytorch_names import WRAPPED, result_name
 
 CONSTANT_TYPES = (bool, int, float, str)
 

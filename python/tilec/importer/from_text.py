@@ -9,7 +9,13 @@ import numpy as np
 from torch_mlir import ir
 
 from tilec.errors import Error
-from tilec.importer.model import Signature, TorchModel, entry_function, new_context
+from tilec.importer.model import (
+    Signature,
+    TorchModel,
+    entry_function,
+    new_context,
+    update_function_type,
+)
 
 # A resource is written in hexadecimal, behind four bytes that give its alignment.
 RESOURCE = re.compile(r'([\w.$-]+|"[^"\n]+"): "0x[0-9A-Fa-f]{8}([0-9A-Fa-f]*)"')
@@ -52,9 +58,7 @@ def lift_resources(function: Any, resources: dict[str, str], model: TorchModel) 
         op.operation.erase()
         model.signature.arguments.append(key)
         model.signature.is_weight.append(True)
-    inputs = [argument.type for argument in entry.arguments]
-    function_type = ir.FunctionType.get(inputs, function.type.results)
-    function.attributes["function_type"] = ir.TypeAttr.get(function_type)
+    update_function_type(function)
     if "arg_attrs" in function.attributes:
         del function.attributes["arg_attrs"]
 

@@ -12,7 +12,7 @@ from torch_mlir.dialects import ml_program
 from torch_mlir.passmanager import PassManager
 
 from tilec.errors import Error
-from tilec.importer.model import Signature, entry_function, new_context
+from tilec.importer.model import Signature, entry_function, new_context, update_function_type
 
 FROM_ONNX = "torch-onnx-to-torch-backend-pipeline"
 FROM_PYTORCH = "torchdynamo-export-to-torch-backend-pipeline"
@@ -99,9 +99,7 @@ def externalise_weights(function: Any, signature: Signature) -> list[str]:
         argument.replace_all_uses_with(loads[key])
     for i in reversed(positions):
         entry.erase_argument(i)
-    inputs = [argument.type for argument in entry.arguments]
-    function_type = ir.FunctionType.get(inputs, function.type.results)
-    function.attributes["function_type"] = ir.TypeAttr.get(function_type)
+    update_function_type(function)
     return list(loads)
 
 

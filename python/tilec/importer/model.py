@@ -38,6 +38,13 @@ def entry_function(module: ir.Module) -> Any:
     return entries[0]
 
 
+def update_function_type(function: Any) -> None:
+    """After arguments were added to its body, or erased."""
+    inputs = [argument.type for argument in function.entry_block.arguments]
+    function_type = ir.FunctionType.get(inputs, function.type.results)
+    function.attributes["function_type"] = ir.TypeAttr.get(function_type)
+
+
 @dataclass
 class Signature:
     """What the entry function's arguments and results stand for. A name may be empty."""
