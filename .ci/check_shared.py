@@ -23,8 +23,7 @@ REFEREED_GRAPHS = {
 
 def check_cases(shared: Path, flags: str) -> list[str]:
     """A case may fail only by a clean refusal, and only if the manual names it."""
-    manual = ROOT / "docs" / "unsupported.md"
-    documented = set(re.findall(r"`(\w+)`", manual.read_text())) if manual.exists() else set()
+    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "unsupported.md").read_text()))
     runner = [sys.executable, str(shared / "tools" / "run_cases.py"), str(shared / "cases")]
     options = [f"--bin={BIN}", f"--tilec={flags}", "--sim=--check"]
     done = subprocess.run(runner + options, capture_output=True, text=True, check=False)

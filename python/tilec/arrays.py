@@ -31,10 +31,8 @@ def as_numpy(value: Any) -> np.ndarray:
     if not is_torch(value):
         return np.asarray(value)
     tensor = value.detach().cpu()
-    is_foreign = tensor.is_floating_point() and str(tensor.dtype).startswith(
-        ("torch.b", "torch.float8")
-    )
-    return (tensor.float() if is_foreign else tensor).numpy()
+    numpy_lacks_type = str(tensor.dtype).startswith(("torch.bfloat16", "torch.float8"))
+    return (tensor.float() if numpy_lacks_type else tensor).numpy()
 
 
 def to_input(name: str, value: Any) -> _simulator.Input:

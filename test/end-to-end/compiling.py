@@ -68,3 +68,7 @@ def repeat_counts():
 def calls_of(kernel):
     calls = (call for step in schedule() for call in step.get("calls", []))
     return [call for call in calls if call["kernel"] == kernel]
+
+
+def gemm_modes():
+    return {call["shape"]["mode"] for call in calls_of("gemm")}

@@ -58,23 +58,21 @@ def test_two_mpi_ranks_give_the_bits_and_cycles_of_one_process():
     assert read_json("ranks.json")["cycles"] == cycles
 
 
-def test_each_of_two_mpi_ranks_needs_about_half_the_memory():
-    mlp(rows=8, width=2048).save(Path())  # 201 MB of weights
-    tilec("--chips 2 --tiles 256 --no-stream")
-    largest_process = (
+def peak_memory(ranks):
+    """Of the largest process that simulates model.pkg."""
+    measure = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     arguments = ["model.pkg", "--input", "input_0.npy", "-q"]
-    one, two = (
-        int(
-            mpirun(ranks, *arguments, under=[sys.executable, "-c", largest_process]).stdout.split()[
-                -1
-            ]
-        )
-        for ranks in (1, 2)
-    )
-    assert two < 0.65 * one
+    done = mpirun(ranks, *arguments, under=[sys.executable, "-c", measure])
+    return int(done.stdout.split()[-1])
+
+
+def test_each_of_two_mpi_ranks_needs_about_half_the_memory():
+    mlp(rows=8, width=2048).save(Path())  # 201 MB of weights
+    tilec("--chips 2 --tiles 256 --no-stream")
+    assert peak_memory(ranks=2) < 0.65 * peak_memory(ranks=1)
 
 
 @pytest.mark.parametrize(

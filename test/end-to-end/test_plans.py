@@ -6,7 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from compiling import calls_of, check, package, read_json, repeat_counts, tilec, write_plan
+from compiling import (
+    calls_of,
+    check,
+    gemm_modes,
+    package,
+    read_json,
+    repeat_counts,
+    tilec,
+    write_plan,
+)
 from models import decoder, mlp
 from programs import ROOT
 
@@ -67,7 +76,7 @@ def test_only_the_precision_of_a_saved_plan_needs_editing():
     plan["operations"]["layers.*.down"]["precision"] = "f16"
     Path("plan.json").write_text(json.dumps(plan))
     check(mlp(), f"{flags} --plan plan.json", tolerance=0.1)
-    assert {call["shape"]["mode"] for call in calls_of("gemm")} == {"f8", "f16"}
+    assert gemm_modes() == {"f8", "f16"}
 
 
 @pytest.mark.parametrize(
@@ -88,7 +97,7 @@ def test_the_last_matching_entry_counts():
 def test_pinning_some_layers_parts_them_from_the_repeat():
     model = mlp(layers=7)
     choices(model, {"layers.{0..2}.up": {"precision": "f16"}}, tolerance=2e-3)
-    assert {call["shape"]["mode"] for call in calls_of("gemm")} == {"f16", "f32"}
+    assert gemm_modes() == {"f16", "f32"}
     assert len(repeat_counts()) >= 2
     first = Path("model.pkg").read_bytes()
     assert package("--tiles 8 --plan saved.json") == first
@@ -98,7 +107,7 @@ def test_the_example_in_the_manual():
     manual = (ROOT / "docs" / "plans.md").read_text(encoding="utf-8")
     Path("plan.json").write_text(re.search(r"```json(.*?)```", manual, re.S)[1])
     check(decoder(), "--tiles 8 --precision f16 --plan plan.json", tolerance=4e-3)
-    assert {call["shape"]["mode"] for call in calls_of("gemm")} == {"f16", "f32"}
+    assert gemm_modes() == {"f16", "f32"}
 
 
 def test_a_plan_that_cannot_fit_is_blamed():

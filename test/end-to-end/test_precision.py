@@ -6,14 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from compiling import calls_of, check, error_of, repeat_counts, simulate, tilec, write_plan
+from compiling import check, error_of, gemm_modes, repeat_counts, simulate, tilec, write_plan
 from models import Model, decoder
 
 pytestmark = pytest.mark.usefixtures("scratch_folder")
-
-
-def gemm_modes():
-    return {call["shape"]["mode"] for call in calls_of("gemm")}
 
 
 def test_each_precision_trades_accuracy_for_memory():

@@ -21,8 +21,7 @@ def layers(x):
 
 
 @pytest.fixture(autouse=True)
-def arrays(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def arrays(scratch_folder):
     np.save("x.npy", X)
     np.save("y.npy", layers(X))
     np.save("doubled.npy", 2 * layers(X))

@@ -32,6 +32,10 @@ def require(holds) -> None:
         raise Rejected
 
 
+def bit_width(element: str) -> int:
+    return int(element.lstrip("bfi"))
+
+
 def round_to(element: str, data):
     """To the nearest float of that type, in an f64."""
     if element == "bf16":

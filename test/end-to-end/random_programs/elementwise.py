@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .builder import DTYPES, FLOATS, Builder, Value, require, round_to, ulp
+from .builder import DTYPES, FLOATS, Builder, Value, bit_width, require, round_to, ulp
 
 # Each is monotonic wherever it is continuous, so its error is greatest at an end of the interval.
 FUNCTIONS = {
@@ -56,16 +56,16 @@ BY_SMALL_CONSTANT = {
 COMPARISONS = {"lt": np.less, "le": np.less_equal, "gt": np.greater, "eq": np.equal}
 
 
+class Scalar(Value):
+    """A value that is not a tensor."""
+
+
 def as_operand(b: Builder, operand: Value | float, element: str) -> Value:
     """A number becomes a scalar constant, which a loop body reads from outside."""
     if isinstance(operand, Value):
         return operand
     data = round_to(element, operand) if element in FLOATS else DTYPES[element](operand)
     return Scalar(b.scalar(operand, element), element, np.asarray(data), np.zeros(()))
-
-
-class Scalar(Value):
-    """A value that is not a tensor."""
 
 
 def apply(b: Builder, template: str, args: list[Value], element: str, data, error=0.0) -> Value:
@@ -144,14 +144,11 @@ def select(b: Builder, condition: Value, x: Value, y: Value | float) -> Value:
 
 
 def cast(b: Builder, x: Value, element: str) -> Value:
-    def width(name: str) -> int:
-        return int(name.lstrip("bfi"))
-
     if element == x.element:
         return x
-    data, error, widens = x.data, x.error, width(element) > width(x.element)
+    data, error, widens = x.data, x.error, bit_width(element) > bit_width(x.element)
     if element in FLOATS:
-        if x.is_float and width(element) == width(x.element):
+        if x.is_float and bit_width(element) == bit_width(x.element):
             return cast(b, cast(b, x, "f32"), element)
         from_float = "extf" if widens else "truncf"
         op = from_float if x.is_float else "uitofp" if x.element == "i1" else "sitofp"

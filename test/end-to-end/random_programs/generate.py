@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import elementwise, idioms, recipes
-from .builder import DTYPES, Builder, Rejected, Value, require
+from .builder import DTYPES, Builder, Rejected, Value, bit_width, require
 
 # How often each is tried, relative to the others.
 RECIPES = {
@@ -65,7 +65,7 @@ def try_recipe(b: Builder, recipe, x: Value) -> Value | None:
 def stored_bytes(b: Builder, results: list[Value]) -> int:
     constants = {line.split()[0] for line in b.lines if "arith.constant dense" in line}
     stored = [*b.inputs, *results, *(v for v in b.values if v.name in constants)]
-    return sum(v.data.size * max(int(v.element.lstrip("bfi")) // 8, 1) for v in stored)
+    return sum(v.data.size * max(bit_width(v.element) // 8, 1) for v in stored)
 
 
 def grow(b: Builder) -> tuple[list[Value], list[str]]:
