@@ -1,101 +1,21 @@
-"""The front end for an `nn.Module`: its nested arguments and results become flat ports."""
+"""The front end for an `nn.Module`, which `torch.export` traces."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import is_dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from torch.utils import _pytree as pytree
 
-from tilec.calling import bind
 from tilec.errors import Error
 from tilec.importer.from_pytorch import from_exported
 from tilec.importer.model import TorchModel
-from tilec.importer.pytorch_names import WRAPPED, result_name
+from tilec.importer.module_call import ModuleCall, Nesting, is_array
+from tilec.importer.pytorch_names import WRAPPED
 
 CONSTANT_TYPES = (bool, int, float, str)
-
-
-def is_array(value: object) -> bool:
-    return isinstance(value, torch.Tensor | np.ndarray)
-
-
-@dataclass
-class Nesting:
-    """A nested value, with holes where its tensors were."""
-
-    spec: Any
-    # For each leaf: a constant, or a tensor's dtype.
-    leaves: list[Any]
-    # For each tensor.
-    names: list[str]
-
-    @staticmethod
-    def of(value: Any) -> tuple["Nesting", list[Any]]:
-        found, spec = pytree.tree_flatten_with_path(value)
-        tensors = [torch.as_tensor(leaf) for _, leaf in found if is_array(leaf)]
-        dtypes = (tensor.dtype for tensor in tensors)
-        leaves = [Hole(next(dtypes)) if is_array(leaf) else leaf for _, leaf in found]
-        names = [result_name(path) for path, leaf in found if is_array(leaf)]
-        return Nesting(spec, leaves, names), tensors
-
-    def fill(self, tensors: Sequence[Any]) -> Any:
-        rest = iter(tensors)
-        leaves = [next(rest) if isinstance(leaf, Hole) else leaf for leaf in self.leaves]
-        return pytree.tree_unflatten(leaves, self.spec)
-
-    def match(self, name: str, value: Any) -> list[Any]:
-        """The tensors of a value that has this nesting and these constants."""
-        leaves, spec = pytree.tree_flatten(value)
-        if spec != self.spec:
-            raise Error(f"argument '{name}' is not nested as its example was")
-        tensors = []
-        for leaf, example in zip(leaves, self.leaves, strict=True):
-            if isinstance(example, Hole):
-                tensors.append(leaf)
-            elif is_array(leaf) or leaf != example:
-                raise Error(f"argument '{name}' was compiled as {example!r}, but is now {leaf!r}")
-        return tensors
-
-
-@dataclass
-class Hole:
-    dtype: torch.dtype
-
-
-@dataclass
-class ModuleCall:
-    """How a call of the module corresponds to the ports of its program."""
-
-    arguments: dict[str, Nesting] = field(default_factory=dict)
-    # How many of those were given by position.
-    positional: int = 0
-    result: Nesting = field(init=False)
-
-    def input_names(self) -> list[str]:
-        return [
-            name if nesting.spec.is_leaf() else f"{name}.{inner or i}"
-            for name, nesting in self.arguments.items()
-            for i, inner in enumerate(nesting.names)
-        ]
-
-    def flatten(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
-        """An argument that holds only constants may be left out."""
-        constants = {name: nest.fill([]) for name, nest in self.arguments.items() if not nest.names}
-        values = bind(list(self.arguments), args, kwargs, constants)
-        pairs = zip(self.arguments.items(), values, strict=True)
-        return [tensor for (name, nest), value in pairs for tensor in nest.match(name, value)]
-
-    def unflatten(self, outputs: Sequence[np.ndarray], as_torch: bool) -> Any:
-        """A port knows neither unsigned types nor, as numpy has none, bf16."""
-        holes = [leaf for leaf in self.result.leaves if isinstance(leaf, Hole)]
-        pairs = zip(outputs, holes, strict=True)
-        tensors = [torch.from_numpy(array).to(hole.dtype) for array, hole in pairs]
-        if not as_torch:
-            tensors = [(t.float() if t.dtype == torch.bfloat16 else t).numpy() for t in tensors]
-        return self.result.fill(tensors)
 
 
 class FlatModule(torch.nn.Module):
@@ -119,8 +39,9 @@ class FlatModule(torch.nn.Module):
         )
         if "use_cache" not in call.arguments and has_cache_switched_on(module):
             kwargs["use_cache"] = False
-        result = pytree.tree_map(drop_if_opaque, module(*args, **kwargs))
-        call.result, outputs = Nesting.of(result)
+        result = module(*args, **kwargs)
+        refuse_hidden_tensors("the result", result)
+        call.result, outputs = Nesting.of(pytree.tree_map(drop_if_opaque, result))
         return tuple(outputs)
 
 
@@ -135,10 +56,21 @@ def drop_if_opaque(leaf: Any) -> Any:
     return leaf if isinstance(leaf, (torch.Tensor, *CONSTANT_TYPES)) else None
 
 
-def positional_names(module: torch.nn.Module, count: int) -> list[str]:
+def refuse_hidden_tensors(what: str, value: Any) -> None:
+    """In a container that PyTorch cannot open, a tensor would be frozen or lost."""
+    for leaf in pytree.tree_leaves(value):
+        if isinstance(leaf, Mapping) or is_dataclass(leaf):
+            members = dict(leaf) if isinstance(leaf, Mapping) else getattr(leaf, "__dict__", {})
+            if any(map(is_array, pytree.tree_leaves(members))):
+                raise Error(
+                    f"{what} keeps tensors in a {type(leaf).__name__}, which PyTorch cannot open\n"
+                    "  note: use a tuple or a dict, or torch.export.register_dataclass"
+                )
+
+
+def positional_parameters(module: torch.nn.Module) -> list[str]:
     parameters = inspect.signature(module.forward).parameters.values()
-    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    return [names[i] if i < len(names) else f"input_{i}" for i in range(count)]
+    return [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
 
 
 def refuse_training_mode(module: torch.nn.Module) -> None:
@@ -148,12 +80,41 @@ def refuse_training_mode(module: torch.nn.Module) -> None:
             raise Error(f"{what} is in training mode: call model.eval() before compiling it")
 
 
-def dynamic_shapes(names: list[str], examples: list[Any], axes: Mapping[str, int] | int) -> Any:
+def open_axes(examples: Mapping[str, Any], axes: Mapping[str, int] | int) -> dict[str, int]:
+    """By input, the axis to leave open, counted from the front."""
     if isinstance(axes, int):
-        axes = {name: axes for name, t in zip(names, examples, strict=True) if t.ndim > axes}
-    if unknown := sorted(axes.keys() - set(names)):
-        raise Error(f"the model has no input '{unknown[0]}'; its inputs are: {', '.join(names)}")
-    return (tuple({axes[n]: torch.export.Dim.DYNAMIC} if n in axes else None for n in names),)
+        axes = {name: axes for name, t in examples.items() if -t.ndim <= axes < t.ndim}
+    for name, axis in axes.items():
+        if name not in examples:
+            raise Error(f"the model has no input '{name}'; its inputs are: {', '.join(examples)}")
+        if not -examples[name].ndim <= axis < examples[name].ndim:
+            raise Error(f"input '{name}' has rank {examples[name].ndim}, and so no axis {axis}")
+    return {name: axis % examples[name].ndim for name, axis in axes.items()}
+
+
+def export(module: FlatModule, examples: dict[str, Any], axes: Mapping[str, int]) -> Any:
+    # The exporter would take one tensor given twice for one input.
+    tensors = {
+        name: tensor.detach().clone(memory_format=torch.contiguous_format)
+        for name, tensor in examples.items()
+    }
+    for name, axis in axes.items():
+        # It would also take a size of one for a constant.
+        if tensors[name].shape[axis] == 1:
+            tensors[name] = tensors[name].repeat_interleave(2, axis)
+    shapes = tuple({axes[n]: torch.export.Dim.DYNAMIC} if n in axes else None for n in tensors)
+    try:
+        with torch.no_grad(), warnings.catch_warnings():
+            # PyTorch's own recurrent layers cause this warning.
+            warnings.filterwarnings("ignore", r"The tensor attributes? \S+\._flat_weights")
+            arguments = tuple(tensors.values())
+            return torch.export.export(
+                module, arguments, dynamic_shapes=(shapes,) if axes else None
+            )
+    except Error:
+        raise
+    except Exception as error:  # Tracing runs the user's code.
+        raise Error(f"torch.export cannot trace the model: {error}") from error
 
 
 def trace_module(
@@ -164,21 +125,15 @@ def trace_module(
     may_change_inputs: bool = True,
 ) -> tuple[TorchModel, ModuleCall]:
     """`dynamic_axes` gives the axis to leave open: one for all inputs, or one for each by name."""
+    if isinstance(module, torch.jit.ScriptModule):
+        raise Error("TorchScript cannot be traced: give the nn.Module that it was made from")
     refuse_training_mode(module)
-    call, examples = ModuleCall(positional=len(args)), []
-    for name, value in [
-        *zip(positional_names(module, len(args)), args, strict=True),
-        *kwargs.items(),
-    ]:
-        call.arguments[name], tensors = Nesting.of(value)
-        # The exporter would take one tensor given twice for one input.
-        examples += [t.detach().clone(memory_format=torch.contiguous_format) for t in tensors]
-    names = call.input_names()
-    shapes = None if dynamic_axes is None else dynamic_shapes(names, examples, dynamic_axes)
-    try:
-        with torch.no_grad():
-            flat = FlatModule(module, call)
-            program = torch.export.export(flat, tuple(examples), dynamic_shapes=shapes)
-    except Exception as error:  # Tracing runs the user's code.
-        raise Error(f"torch.export cannot trace the model: {error}") from error
-    return from_exported(program, names, call.result.names, may_change_inputs), call
+    call, tensors = ModuleCall(positional_parameters(module), len(args)), []
+    for name, value in call.by_name(args, kwargs).items():
+        refuse_hidden_tensors(f"argument '{name}'", value)
+        call.arguments[name], found = Nesting.of(value)
+        tensors += found
+    examples = dict(zip(call.input_names(), tensors, strict=True))
+    axes = {} if dynamic_axes is None else open_axes(examples, dynamic_axes)
+    program = export(FlatModule(module, call), examples, axes)
+    return from_exported(program, list(examples), call.result.names, may_change_inputs), call

@@ -1,5 +1,7 @@
 """Modules, by `tilec.compile` and by `torch.compile`."""
 
+from dataclasses import dataclass
+
 import pytest
 
 pytest.importorskip("tilec._simulator", reason="this build has no Python package")
@@ -25,6 +27,13 @@ def network():
     model = nn.Sequential(nn.Linear(6, 9), nn.BatchNorm1d(9), nn.ReLU(), nn.Linear(9, 3))
     model[1].running_mean.normal_()
     return model.eval()
+
+
+class Function(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.forward = function
+        self.eval()
 
 
 def on_tilec(model):
@@ -95,6 +104,41 @@ def test_arguments_and_results_keep_their_nesting():
     assert program(pair=(a.numpy(), a.numpy()))["sum"].tolist() == [6, 1200]
     with pytest.raises(tilec.Error, match="'scale' was compiled as 3, but is now 4"):
         program((a, a), 4)
+
+
+def test_a_position_means_what_it_does_to_the_module():
+    model = Function(lambda a, unused=None, b=None, c=None: a - b - 2 * c)
+    a, b, c = torch.randn(3, 2)
+    program = tilec.compile(model, {"c": c, "b": b, "a": a}, tiles=4)
+    assert_close(program(a, c=c, b=b), a - b - 2 * c)
+    with pytest.raises(tilec.Error, match="was given 'unused'"):
+        program(a, b, c)
+
+
+def test_a_dictionary_may_come_in_another_order_and_an_array_reversed():
+    a, b = torch.randn(2, 3)
+    model, reversed_array = Function(lambda x: x["a"] - x["b"]), a.numpy()[::-1]
+    program = tilec.compile(model, ({"a": reversed_array, "b": b},), tiles=4)
+    assert_close(program({"b": b, "a": a}), a - b)
+
+
+def test_tensors_in_an_unknown_container_are_refused():
+    @dataclass
+    class Box:
+        x: torch.Tensor
+
+    with pytest.raises(tilec.Error, match="the result keeps tensors in a Box"):
+        tilec.compile(Function(lambda x: Box(x + 1)), torch.ones(2))
+    with pytest.raises(tilec.Error, match="argument 'box' keeps tensors in a Box"):
+        tilec.compile(Function(lambda box: box.x + 1), Box(torch.ones(2)))
+
+
+@pytest.mark.parametrize("axis", [0, -2])
+def test_an_example_of_size_one_leaves_its_axis_open(axis):
+    model, x = network(), torch.randn(4, 6)
+    program = tilec.compile(model, x[:1], dynamic=[1, 4], dynamic_axes=axis, tiles=4)
+    for rows in (x[:1], x):
+        assert_close(program(rows), model(rows))
 
 
 def test_bytes_stay_unsigned():
