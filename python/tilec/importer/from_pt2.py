@@ -12,18 +12,16 @@ from torch.utils import _pytree as pytree
 
 from tilec.errors import Error
 from tilec.importer import check_dims
-from tilec.importer.from_pytorch import from_exported
+from tilec.importer.from_pytorch import from_exported, placeholders
 from tilec.importer.model import TorchModel
-from tilec.importer.pytorch_names import result_name
+from tilec.importer.pytorch_names import module_path, result_name
 
 
 def with_fixed_dims(program: ExportedProgram, dims: Mapping[str, int]) -> ExportedProgram:
     """Exports the program again, on inputs in which those symbols have those sizes."""
     names = program.graph_signature.user_inputs
-    nodes = zip(
-        program.graph.find_nodes(op="placeholder"), program.graph_signature.input_specs, strict=True
-    )
-    values = [node.meta["val"] for node, spec in nodes if spec.kind == InputKind.USER_INPUT]
+    inputs = [node for node, spec in placeholders(program) if spec.kind == InputKind.USER_INPUT]
+    values = [node.meta["val"] for node in inputs]
     sizes = [size for value in values for size in getattr(value, "shape", ())]
     symbolic = [size.node.expr for size in sizes if isinstance(size, torch.SymInt)]
     symbols = {symbol.name: symbol for size in symbolic for symbol in size.free_symbols}
@@ -46,6 +44,39 @@ def with_fixed_dims(program: ExportedProgram, dims: Mapping[str, int]) -> Export
         raise Error(f"the program does not accept the sizes {dict(dims)}: {error}") from error
 
 
+def refuse_training_mode(program: ExportedProgram) -> None:
+    """A file records no mode, but a batch norm that updates its statistics gives it away."""
+    batch_norm = torch.ops.aten.batch_norm.default
+    for node in program.graph.find_nodes(op="call_function", target=batch_norm):
+        running_mean, is_training = node.args[3], node.args[5]
+        if is_training and running_mean is not None:
+            raise Error(
+                f"'{module_path(node) or node.name}' was exported in training mode: "
+                "call model.eval() before exporting it"
+            )
+
+
+def input_names(program: ExportedProgram) -> list[str]:
+    """The exporter writes names in lower case, so their spelling comes from the module's call."""
+    arguments = program.module_call_graph[0].signature.forward_arg_names or ()
+    spelling = {name.lower(): name for name in arguments}
+    names = [
+        spec.arg.name
+        for spec in program.graph_signature.input_specs
+        if spec.kind == InputKind.USER_INPUT and isinstance(spec.arg, TensorArgument)
+    ]
+    is_ambiguous = len(spelling) < len(arguments)
+    return names if is_ambiguous else [spelling.get(name, name) for name in names]
+
+
+def result_names(program: ExportedProgram) -> list[str]:
+    specs = program.graph_signature.output_specs
+    outputs = [spec.arg for spec in specs if spec.kind == OutputKind.USER_OUTPUT]
+    nested = pytree.tree_unflatten(outputs, program.call_spec.out_spec)
+    leaves = pytree.tree_leaves_with_path(nested)
+    return [result_name(keys) for keys, leaf in leaves if isinstance(leaf, TensorArgument)]
+
+
 def read_pt2(path: Path, dims: Mapping[str, int]) -> TorchModel:
     if not zipfile.is_zipfile(path):
         raise Error(f"cannot import '{path}': it is not an archive from torch.export.save")
@@ -54,18 +85,6 @@ def read_pt2(path: Path, dims: Mapping[str, int]) -> TorchModel:
             program = torch.export.load(path)
     except Exception as error:
         raise Error(f"cannot import '{path}': {error}") from error
-
-    specs = program.graph_signature
-    inputs = [
-        spec.arg.name
-        for spec in specs.input_specs
-        if spec.kind == InputKind.USER_INPUT and isinstance(spec.arg, TensorArgument)
-    ]
-    outputs = [spec.arg for spec in specs.output_specs if spec.kind == OutputKind.USER_OUTPUT]
-    nested = pytree.tree_unflatten(outputs, program.call_spec.out_spec)
-    results = [
-        result_name(keys)
-        for keys, leaf in pytree.tree_leaves_with_path(nested)
-        if isinstance(leaf, TensorArgument)
-    ]
-    return from_exported(with_fixed_dims(program, dims) if dims else program, inputs, results)
+    refuse_training_mode(program)
+    names = input_names(program), result_names(program)
+    return from_exported(with_fixed_dims(program, dims) if dims else program, *names)

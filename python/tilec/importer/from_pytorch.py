@@ -1,20 +1,18 @@
 """The front end for programs that `torch.export` made."""
 
-import warnings
 from collections.abc import Sequence
 
 import ml_dtypes
 import numpy as np
 import torch
 from torch.export import ExportedProgram
-from torch.export.graph_signature import InputKind, OutputKind, TensorArgument
-from torch_mlir.extras.fx_decomp_util import get_decomposition_table
+from torch.export.graph_signature import InputKind, InputSpec, OutputKind, TensorArgument
 from torch_mlir.extras.fx_importer import FxImporter
 
 from tilec.errors import Error
 from tilec.importer.model import Signature, TorchModel, new_context
 from tilec.importer.pytorch_names import ModuleLocations, module_path, without_wrapper
-from tilec.importer.pytorch_rewrites import widen_promoted_bytes
+from tilec.importer.pytorch_rewrites import decompose
 
 
 def to_numpy(tensor: torch.Tensor) -> np.ndarray:
@@ -22,6 +20,11 @@ def to_numpy(tensor: torch.Tensor) -> np.ndarray:
     if tensor.dtype == torch.bfloat16:
         return tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16)
     return tensor.numpy()
+
+
+def placeholders(program: ExportedProgram) -> list[tuple[torch.fx.Node, InputSpec]]:
+    nodes = program.graph.find_nodes(op="placeholder")
+    return list(zip(nodes, program.graph_signature.input_specs, strict=True))
 
 
 def refuse_what_cannot_be_static(program: ExportedProgram) -> None:
@@ -38,8 +41,8 @@ def refuse_what_cannot_be_static(program: ExportedProgram) -> None:
             raise Error(f"in {where}, the shape that {node.target} gives depends on data")
 
 
-def keep_only_tensor_ports(program: ExportedProgram, may_change_inputs: bool) -> None:
-    """An export also returns each tensor that it changes, and passes constants in and out."""
+def keep_only_tensor_results(program: ExportedProgram) -> None:
+    """An export also returns each tensor that it changes, and constants."""
     graph, signature = program.graph, program.graph_signature
     output = graph.output_node()
     pairs = zip(output.args[0], signature.output_specs, strict=True)
@@ -55,19 +58,30 @@ def keep_only_tensor_ports(program: ExportedProgram, may_change_inputs: bool) ->
             graph.erase_node(node)
     graph.eliminate_dead_code()
 
-    changed = {spec.target for spec in signature.output_specs if spec.target}
-    for node, spec in zip(graph.find_nodes(op="placeholder"), signature.input_specs, strict=True):
-        is_state = spec.target in changed and node.users
-        if is_state or (not may_change_inputs and {spec.target, node.name} & changed):
+
+def refuse_changes(program: ExportedProgram, may_change_inputs: bool) -> None:
+    changed = {spec.target for spec in program.graph_signature.output_specs if spec.target}
+    for node, spec in placeholders(program):
+        if not may_change_inputs and spec.kind == InputKind.USER_INPUT and node.name in changed:
             raise Error(
-                f"the model changes '{without_wrapper(spec.target or node.name)}' as it runs, but "
+                "the graph changes one of its inputs in place, which a program cannot do\n"
+                "  note: after a graph break, write x = x + y for x += y, and avoid inplace=True"
+            )
+        if spec.target in changed and (node.users or not may_change_inputs):
+            raise Error(
+                f"the model changes '{without_wrapper(spec.target)}' as it runs, but "
                 "a program keeps no state between calls\n"
                 "  note: if the model is in training mode, call model.eval() first"
             )
+
+
+def keep_only_tensor_inputs(program: ExportedProgram) -> None:
+    """An export has an input for each constant argument too, though it reads none."""
+    for node, spec in placeholders(program):
         if not isinstance(spec.arg, TensorArgument):
             if node.users:
                 raise Error(f"input '{node.name}' is not a tensor")
-            graph.erase_node(node)
+            program.graph.erase_node(node)
 
 
 def describe_ports(
@@ -101,11 +115,14 @@ def from_exported(
     may_change_inputs: bool = True,
 ) -> TorchModel:
     """`inputs` and `results` name the tensors among the program's own."""
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        program = program.run_decompositions(get_decomposition_table())
-    keep_only_tensor_ports(program, may_change_inputs)
+    try:
+        program = decompose(program)
+    except Exception as error:  # Any op's decomposition may raise anything.
+        raise Error(f"torch.export cannot decompose the model: {error}") from error
+    keep_only_tensor_results(program)
+    refuse_changes(program, may_change_inputs)
+    keep_only_tensor_inputs(program)
     refuse_what_cannot_be_static(program)
-    widen_promoted_bytes(program.graph)
     for node in program.graph.nodes:
         if "device" in node.kwargs:
             node.update_kwarg("device", torch.device("cpu"))

@@ -1,10 +1,9 @@
 """From the `torch` dialect to linalg with external weights. `TorchModel` runs this as a program."""
 
 import json
-import math
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from torch_mlir import ir
@@ -12,20 +11,18 @@ from torch_mlir.dialects import ml_program
 from torch_mlir.passmanager import PassManager
 
 from tilec.errors import Error
-from tilec.importer.model import Signature, entry_function, new_context, update_function_type
+from tilec.importer.mends import mend_casts_to_bytes, mend_signs_of_bytes, mend_tanh_gelu
+from tilec.importer.model import (
+    Signature,
+    entry_function,
+    new_context,
+    operations,
+    update_function_type,
+)
 
 FROM_ONNX = "torch-onnx-to-torch-backend-pipeline"
 FROM_PYTORCH = "torchdynamo-export-to-torch-backend-pipeline"
 TO_LINALG = "torch-backend-to-linalg-on-tensors-backend-pipeline"
-
-
-def operations(parent: Any) -> Iterator[Any]:
-    """Innermost first, so that the caller may erase the op that it is given."""
-    for region in parent.regions:
-        for block in region.blocks:
-            for op in list(block.operations):
-                yield from operations(op)
-                yield op.operation
 
 
 def describe(location: ir.Location) -> str:
@@ -37,47 +34,34 @@ def describe(location: ir.Location) -> str:
     return " ".join(filter(None, words)) or "at an unknown place"
 
 
+def refusal(faults: Iterable[tuple[ir.Location, str]]) -> Error:
+    notes = dict.fromkeys(f"\n  note: {describe(place)}: {cause}" for place, cause in faults)
+    return Error(f"torch-mlir cannot lower the model{''.join(notes)}")
+
+
+def plainly(message: str) -> str:
+    """Names the model's operator, where MLIR would print an op that it failed to legalize."""
+    line = message.splitlines()[0]
+    operator = re.search(r"^failed to legalize.*?(aten\.\w+|onnx\.\w+)", line)
+    return f"{operator[1]} is not supported, or not in this form" if operator else line[:300]
+
+
 def run_pipeline(module: ir.Module, pipeline: str) -> None:
     try:
         PassManager.parse(f"builtin.module({pipeline})").run(module.operation)
     except ir.MLIRError as error:
-        lines = ["torch-mlir cannot lower the model"]
-        for diagnostic in error.error_diagnostics:
-            message = diagnostic.message.splitlines()[0][:300]
-            lines.append(f"  note: {describe(diagnostic.location)}: {message}")
-        raise Error("\n".join(lines)) from None
+        raise refusal((d.location, plainly(d.message)) for d in error.error_diagnostics) from None
 
 
-def mend_tanh_gelu(module: ir.Module) -> None:
-    """torch-mlir writes 0.797724 for sqrt(2/pi), which is 0.797885.
-
-    A model's own multiplication and tanh lie in two loop bodies, so they never match.
-    """
-    for op in operations(module.operation):
-        product = op.operands[0].owner if op.name == "math.tanh" else None
-        if product is None or isinstance(product, ir.Block):
-            continue
-        factor = product.operands[1].owner if product.name == "arith.mulf" else None
-        if factor is None or isinstance(factor, ir.Block) or factor.name != "arith.constant":
-            continue
-        if math.isclose(factor.attributes["value"].value, 0.797724, rel_tol=1e-6):
-            float_type = factor.result.type
-            exact = ir.FloatAttr.get(float_type, math.sqrt(2 / math.pi), loc=op.location)
-            with ir.InsertionPoint(factor), op.location:
-                constant = ir.Operation.create("arith.constant", [float_type], [], {"value": exact})
-            product.operands[1] = constant.result
-
-
-def mend_casts_to_bytes(module: ir.Module) -> None:
-    """torch-mlir casts a float to uint8 as if to int8, which leaves 128 to 255 undefined."""
-    byte, word = ir.IntegerType.get_signless(8), ir.IntegerType.get_signless(32)
-    for op in operations(module.operation):
-        if op.name == "arith.fptosi" and op.result.type == byte:
-            with ir.InsertionPoint(op), op.location:
-                wide = ir.Operation.create("arith.fptosi", [word], [op.operands[0]])
-                narrow = ir.Operation.create("arith.trunci", [byte], [wide.result])
-            op.result.replace_all_uses_with(narrow.result)
-            op.erase()
+def refuse_unknown_operators(module: ir.Module) -> None:
+    """The next pipeline would fail too, but might blame another op."""
+    faults = [
+        (op.location, f"{op.attributes['name'].value} is not supported")
+        for op in operations(module.operation)
+        if op.name == "torch.operator"
+    ]
+    if faults:
+        raise refusal(faults)
 
 
 def externalise_weights(function: Any, signature: Signature) -> list[str]:
@@ -113,15 +97,19 @@ def lower(text: str, signature: Signature) -> dict[str, Any]:
         module = ir.Module.parse(text)
         is_onnx = "torch.onnx_meta.opset_version" in entry_function(module).attributes
         run_pipeline(module, FROM_ONNX if is_onnx else FROM_PYTORCH)
+        refuse_unknown_operators(module)
+        if "ui8>" in text:
+            mend_signs_of_bytes(module)
         run_pipeline(module, TO_LINALG)
         mend_tanh_gelu(module)
         mend_casts_to_bytes(module)
 
         function = entry_function(module)
+        # Weights and functions share one set of names.
+        while function.name.value in signature.weight_keys():
+            function.attributes["sym_name"] = ir.StringAttr.get(f"{function.name.value}_")
         used = externalise_weights(function, signature)
-        arguments = zip(signature.arguments, signature.is_weight, strict=True)
-        inputs = [name for name, is_weight in arguments if not is_weight]
-        function.attributes["arg_attrs"] = port_attributes(inputs)
+        function.attributes["arg_attrs"] = port_attributes(signature.input_names())
         function.attributes["res_attrs"] = port_attributes(signature.results)
         module.operation.verify()
         return {"text": module.operation.get_asm(enable_debug_info=True), "weights": used}

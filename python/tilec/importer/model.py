@@ -6,7 +6,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,15 @@ def new_context() -> ir.Context:
     context = ir.Context()
     torch_dialect.register_dialect(context)
     return context
+
+
+def operations(parent: Any) -> Iterator[Any]:
+    """Innermost first, so that the caller may erase the op that it is given."""
+    for region in parent.regions:
+        for block in region.blocks:
+            for op in list(block.operations):
+                yield from operations(op)
+                yield op.operation
 
 
 def is_public(function: Any) -> bool:
@@ -53,6 +64,12 @@ class Signature:
     arguments: list[str]
     is_weight: list[bool]
     results: list[str]
+
+    def input_names(self) -> list[str]:
+        return list(compress(self.arguments, (not is_weight for is_weight in self.is_weight)))
+
+    def weight_keys(self) -> list[str]:
+        return list(compress(self.arguments, self.is_weight))
 
 
 @dataclass

@@ -126,6 +126,21 @@ def test_a_dimension_of_an_export_is_fixed_by_its_symbol(tmp_path):
     assert "-> tensor<7x4xf32> {" in (tmp_path / "model.mlir").read_text()
 
 
+def test_an_export_keeps_the_case_of_its_inputs(tmp_path):
+    class Shift(nn.Module):
+        def forward(self, Pixels):
+            return Pixels + 1
+
+    import_file(save(Shift(), torch.ones(2), tmp_path / "model.pt2"), tmp_path)
+    assert 'identifier = "Pixels"' in (tmp_path / "model.mlir").read_text()
+
+
+def test_an_export_in_training_mode_is_refused(tmp_path):
+    source = save(nn.Sequential(nn.BatchNorm1d(8)), torch.ones(3, 8), tmp_path / "model.pt2")
+    with pytest.raises(tilec.Error, match="'0' was exported in training mode"):
+        import_file(source, tmp_path)
+
+
 def test_tilec_runs_the_importer(tmp_path):
     source = save_onnx(
         tmp_path / "a b.onnx", [onnx.helper.make_node("Neg", ["x"], ["y"])], 17, shape=[2]

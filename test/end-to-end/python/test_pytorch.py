@@ -142,12 +142,41 @@ def test_an_example_of_size_one_leaves_its_axis_open(axis):
 
 
 def test_bytes_stay_unsigned():
-    class Pixels(nn.Module):
-        def forward(self, u):
-            return u > 250, u == 200, u / 255, u * 0.5, u + u.long(), u.sum(), (u * 1.0).byte()
+    def pixels(u):
+        promoted = u > 250, u == 200, u / 255, u * 0.5, u + u.long(), torch.cat([u, u * 1.0])
+        return *promoted, u.sum(), (u * 1.0).byte(), u.max(), u // 3, u % 7, u >> 1, u.sort()[0]
 
-    model, u = Pixels().eval(), torch.tensor([3, 200, 255], dtype=torch.uint8)
-    assert_close(tilec.compile(model, u, tiles=4)(u), model(u))
+    u = torch.tensor([200, 3, 255], dtype=torch.uint8)
+    assert_close(tilec.compile(Function(pixels), u, tiles=4)(u), pixels(u))
+
+
+def test_ops_that_torch_mlir_lacks():
+    def mixed(x, n):
+        y = x.clone()
+        y[x > 1] = 0
+        y[:, x[0, :, 0] < 0] = 5
+        pooled = nn.functional.max_pool2d(x, 2), nn.functional.avg_pool2d(x, 2)
+        return y, *pooled, n**0, n**2, n**5
+
+    inputs = torch.randn(3, 4, 6), torch.arange(-3, 4)
+    assert_close(tilec.compile(Function(mixed), inputs, tiles=4)(*inputs), mixed(*inputs))
+
+
+def test_a_view_of_attentions_result():
+    config = transformers.GPT2Config(vocab_size=50, n_embd=16, n_layer=1, n_head=2)
+    model, inputs = transformers.GPT2LMHeadModel(config).eval(), tokens(6)
+    assert_close(tilec.compile(model, inputs, tiles=4)(**inputs).logits, model(**inputs).logits)
+
+
+def test_a_weight_may_be_called_main():
+    model, x = Function(lambda x: x * model.main), torch.randn(3)
+    model.main = nn.Parameter(torch.randn(3))
+    assert_close(tilec.compile(model, x, tiles=4)(x), model(x))
+
+
+def test_the_backend_refuses_to_change_an_input():
+    with pytest.raises(tilec.Error, match="changes one of its inputs"):
+        on_tilec(nn.ReLU(inplace=True))(torch.randn(3))
 
 
 def test_state_is_refused():
