@@ -5,8 +5,8 @@
 
 namespace tilec::report {
 
-/// How a tile's memory is divided, read back from the addresses that allocation chose. It holds for
-/// all programs, since a tile must have room for any of them.
+/// How a tile's memory is divided, with room for any of the programs. A package holds addresses and
+/// no `MemoryUse`, so this reads the same figures back from them.
 struct MemoryProfile {
   ReservedBytes reserved;
   /// The room that every tile keeps for transient buffers, gaps included.

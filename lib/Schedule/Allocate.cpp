@@ -94,20 +94,19 @@ void describePeak(const Program &program, const Usage &usage, MemoryUse &use) {
                            [&](int32_t buffer) { return program.buffers[buffer].bytes; });
 }
 
-/// `arena` is that of the worst program.
 MemoryUse summarize(const Executable &executable, const ReservedBytes &reserved, int64_t ceiling,
-                    const Arena &arena) {
+                    int64_t arenaBottom, int64_t arenaShortfall) {
   const Target &target = executable.target;
   MemoryUse use;
   use.regionOverflow = std::max<int64_t>(reserved.floor - target.region1Base, 0);
-  use.shortfall = std::max(arena.shortfall, use.regionOverflow);
+  use.shortfall = std::max(arenaShortfall, use.regionOverflow);
   use.fits = use.shortfall == 0;
   use.capacity = target.memoryLimit - target.memoryBase;
   use.runtimeBytes = target.runtimeBytes;
   use.codeBytes = reserved.code;
   use.tableBytes = reserved.tables;
   use.residentBytes = ceiling - reserved.floor;
-  use.arenaBytes = target.memoryLimit - arena.bottom;
+  use.arenaBytes = target.memoryLimit - arenaBottom;
   use.peakTileBytes = ceiling - target.memoryBase + use.arenaBytes;
   for (const Resident &resident : executable.residents)
     use.totalResidentBytes += resident.bytes * std::ssize(resident.tiles);
@@ -137,14 +136,15 @@ MemoryUse allocate(Executable &executable) {
     arenas[index] = packArena(target, programs[index], usages[index], demands[index], ceiling);
   });
 
+  // A program can fall short of region 1 with a smaller arena than one that fits.
+  int64_t arenaBottom = std::ranges::min_element(arenas, {}, &Arena::bottom)->bottom;
   auto worst = std::ranges::max_element(
       arenas, {}, [](const Arena &arena) { return std::pair(arena.shortfall, -arena.bottom); });
-  MemoryUse use = summarize(executable, reserved, ceiling, *worst);
+  MemoryUse use = summarize(executable, reserved, ceiling, arenaBottom, worst->shortfall);
   use.fullestTile = residents.fullestTile;
   use.program = static_cast<int32_t>(worst - arenas.begin());
   describePeak(programs[use.program], usages[use.program], use);
 
-  int64_t arenaBottom = std::ranges::min_element(arenas, {}, &Arena::bottom)->bottom;
   assignResidents(executable, residents, raisedCeiling(target, residents, ceiling, arenaBottom));
   for (size_t index = 0; index < programs.size(); ++index) {
     moveClear(arenas[index], target);

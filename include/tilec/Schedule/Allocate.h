@@ -8,21 +8,22 @@ namespace tilec {
 /// How an executable fills tile memory. All sizes are in bytes.
 struct MemoryUse {
   bool fits = true;
-  /// What the fullest tile lacks, or `regionOverflow` if that is more. 0 if it fits.
+  /// The most that is lacking: on the fullest tile, in region 1, or in region 0. 0 if it fits.
   int64_t shortfall = 0;
   /// How far runtime, code and tables reach past the end of region 0, or 0.
   int64_t regionOverflow = 0;
   /// Of one tile.
   int64_t capacity = 0;
 
-  /// The fullest tile. Its five parts sum to `peakTileBytes`.
+  /// The fullest tile, with room for any program. Its five parts sum to `peakTileBytes`.
   int32_t fullestTile = 0;
   int64_t runtimeBytes = 0, codeBytes = 0, tableBytes = 0, residentBytes = 0, arenaBytes = 0;
   int64_t peakTileBytes = 0;
   /// Over all tiles.
   int64_t totalResidentBytes = 0;
 
-  /// The program with the largest arena, and the moment at which most of its bytes are live.
+  /// The program that falls furthest short, or else the one with the largest arena, and the step
+  /// at which most of its bytes are live.
   int32_t program = 0, peakStep = 0;
   /// An index into that program's operations, or -1.
   int32_t peakOrigin = -1;

@@ -122,6 +122,18 @@ TEST_F(Allocate, ProgramsShareOneArenaAboveTheLargestCode) {
   EXPECT_EQ(use.codeBytes, 65'536);
 }
 
+TEST_F(Allocate, CountsTheLargestArenaWhenASmallerOneFallsShort) {
+  output({input(500'000)});
+  newProgram();
+  // Region 1 has 424,880 bytes.
+  int32_t left = input(512), weights = input(512), out = buffer(430'000);
+  call({0}, gemm(left, weights, out));
+  MemoryUse use = run({out});
+  EXPECT_FALSE(use.fits);
+  EXPECT_EQ(use.program, 1);
+  EXPECT_EQ(use.arenaBytes, 500'016);
+}
+
 TEST_F(Allocate, DescribesThePeakThatDoesNotFit) {
   program().operations.resize(8);
   int32_t weights = resident({0}, 100'000), small = input(), large = buffer(200'000);
