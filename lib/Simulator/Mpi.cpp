@@ -35,7 +35,7 @@ void *openLibrary() {
 #define TILEC_MPI(function) lookUp<decltype(&(function))>(#function)
 
 /// MPI's own handler ends the job on any error, so no result needs checking.
-class MpiJob final : public Job {
+class MpiJob final : public ProcessGroup {
 public:
   MpiJob() {
     int provided = 0;
@@ -97,7 +97,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Job> joinMpiJob() {
+std::unique_ptr<ProcessGroup> joinMpiJob() {
   if (namesSeveral("OMPI_COMM_WORLD_SIZE"))
     fail("this process was started by Open MPI, and the simulator runs on MPICH\n  note: use "
          "mpirun.mpich");

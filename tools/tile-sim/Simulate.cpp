@@ -152,7 +152,7 @@ private:
 };
 
 /// A process that failed alone would leave the others waiting, and all would print the same error.
-int simulateTogether(const SimOptions &options, Job &job) {
+int simulateTogether(const SimOptions &options, ProcessGroup &job) {
   if (job.rank() != 0 && verbosity() == Verbosity::Normal)
     setVerbosity(Verbosity::Quiet);
   std::unique_ptr<Run> run;
@@ -181,7 +181,7 @@ int simulateTogether(const SimOptions &options, Job &job) {
 } // namespace
 
 int simulate(const SimOptions &options) {
-  std::unique_ptr<Job> job = joinMpiJob();
+  std::unique_ptr<ProcessGroup> job = joinMpiJob();
   if (options.timingOnly) {
     if (!job || job->rank() == 0)
       countCycles(options);

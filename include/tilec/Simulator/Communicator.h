@@ -24,7 +24,7 @@ public:
 };
 
 /// The processes that `mpirun` started.
-class Job : public Communicator {
+class ProcessGroup : public Communicator {
 public:
   /// Each process calls this once, before its first exchange, with the exit code that it has come
   /// to, or 0. Returns the lowest rank that failed, or -1, and sets `code` to that rank's.
@@ -35,7 +35,7 @@ public:
 };
 
 /// Null unless this process is one of several under `mpirun`. Only then is MPI loaded.
-std::unique_ptr<Job> joinMpiJob();
+std::unique_ptr<ProcessGroup> joinMpiJob();
 
 } // namespace tilec
 
