@@ -41,14 +41,13 @@ Verdict compareEach(const Tensor &got, const Tensor &want, const Agrees &agrees)
 }
 
 Verdict compareIntegers(const Tensor &got, const StoredTensor &expected) {
-  const Tensor &want = expected.tensor;
   // Integers have no sign in the model, so those of one width are compared by their bits.
+  bool sameWidth = sizeOf(got.type) == sizeOf(expected.tensor.type);
+  Tensor want =
+      sameWidth ? expected.tensor : coerce(expected, ScalarType::I64, "the expected result");
   Verdict verdict = compareEach(got, want, [&](int64_t element) {
     uint64_t a = bitsAt(got, element), b = bitsAt(want, element);
-    if (sizeOf(got.type) == sizeOf(want.type))
-      return a == b;
-    return decodeInteger(got.type, a) ==
-           (expected.isUnsigned ? static_cast<int64_t>(b) : decodeInteger(want.type, b));
+    return sameWidth ? a == b : decodeInteger(got.type, a) == decodeInteger(want.type, b);
   });
   return verdict.matches ? Verdict{true, "equal"} : verdict;
 }
