@@ -17,7 +17,6 @@ struct Hazards {
   /// If the two ran in the other order.
   Hazards reversed() const { return {writeAfterRead, readAfterWrite, writeAfterWrite}; }
   Hazards &operator|=(const Hazards &other);
-  auto operator<=>(const Hazards &) const = default;
 };
 
 /// Refers to the call.

@@ -30,7 +30,6 @@ public:
   void repeat(std::span<const int64_t> counts, std::span<const int64_t> strides);
 
   ByteRange hull() const { return {run.begin, run.end + reach}; }
-  bool isContiguous() const { return axes.empty(); }
 
   /// Whether a byte is in both. Exact, but for tangles of unrelated strides that take too long to
   /// tell: those are said to meet.
