@@ -73,22 +73,23 @@ void checkArena(const Program &program, ByteRange room) {
 
 void checkGemm(const Target &target, const Program &program, const Placement &placement,
                const Call &call, int32_t tile) {
-  auto place = [&](const Operand &operand) {
-    const Buffer &buffer = program.buffers[operand.buffer];
-    int64_t base = placement.baseOf(operand.buffer, tile);
-    if (base % bufferAlignment != 0)
-      fail("'{}' is a gemm's operand, and not {}-byte aligned", buffer.name, bufferAlignment);
-    allocator::AddressRange elements = elementsOf(target).touchedBy(base, buffer.bytes);
-    return ByteRange{elements.begin, elements.end};
+  int32_t left = call.reads[0].buffer, weights = call.reads[1].buffer, out = call.writes[0].buffer;
+  for (int32_t buffer : {left, weights, out})
+    if (placement.baseOf(buffer, tile) % bufferAlignment != 0)
+      fail("'{}' is a gemm's operand, and not {}-byte aligned", program.buffers[buffer].name,
+           bufferAlignment);
+
+  auto elementsUnder = [&](int32_t buffer) {
+    auto [begin, end] =
+        elementsOf(target).touchedBy(placement.baseOf(buffer, tile), program.buffers[buffer].bytes);
+    return ByteRange{begin, end};
   };
-  place(call.reads[1]);
-  ByteRange left = place(call.reads[0]), out = place(call.writes[0]);
-  const std::string &name = program.buffers[call.writes[0].buffer].name;
-  if (out.begin < target.region1Base)
+  const std::string &name = program.buffers[out].name;
+  if (elementsUnder(out).begin < target.region1Base)
     fail("'{}' is a gemm's output, and lies outside region 1", name);
-  if (out.overlaps(left))
+  if (elementsUnder(out).overlaps(elementsUnder(left)))
     fail("'{}' is a gemm's output, and shares an element with its left operand '{}'", name,
-         program.buffers[call.reads[0].buffer].name);
+         program.buffers[left].name);
 }
 
 void checkGemms(const Executable &executable, const Program &program) {

@@ -5,6 +5,8 @@
 #include "tilec/Support/Numbers.h"
 #include "tilec/Support/Text.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -37,7 +39,7 @@ void checkFixedAxes(const Program &program, size_t index, const Shape &shape) {
 /// The one size that all dynamic axes of the inputs agree on, if there are any.
 std::optional<int64_t> sizeOfInputs(const Program &program, std::span<const Tensor> inputs) {
   std::optional<int64_t> size;
-  size_t first = 0;
+  size_t previous = 0;
   for (size_t index = 0; index < inputs.size(); ++index) {
     const Port &port = program.inputs[index];
     checkFixedAxes(program, index, inputs[index].shape);
@@ -46,10 +48,11 @@ std::optional<int64_t> sizeOfInputs(const Program &program, std::span<const Tens
       if (size && own != *size)
         fail("every '?' takes one size, but {} with the shape {} has size {}, and {} with the "
              "shape {} has size {}",
-             describePort("input", program.inputs, first), shapeText(inputs[first].shape), *size,
-             describePort("input", program.inputs, index), shapeText(inputs[index].shape), own);
+             describePort("input", program.inputs, previous), shapeText(inputs[previous].shape),
+             *size, describePort("input", program.inputs, index), shapeText(inputs[index].shape),
+             own);
       size = own;
-      first = index;
+      previous = index;
     }
   }
   return size;
@@ -68,10 +71,9 @@ size_t programForSize(const Executable &executable, int64_t size, bool pad) {
     return *best;
   std::string remedy = best ? fmt::format("--pad would pad them to {}, or ", sizes[*best]) : "";
   std::ranges::sort(sizes);
-  std::string list = shapeText(sizes);
   fail("the inputs have size {}, and the package was compiled for {}\n  note: {}compile with "
        "--dynamic {}",
-       size, list.substr(1, list.size() - 2), remedy, size);
+       size, fmt::join(sizes, ", "), remedy, size);
 }
 
 void checkRange(const Program &program, size_t index, const Tensor &tensor) {
