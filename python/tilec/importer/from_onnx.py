@@ -7,15 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import external_data_helper, helper, numpy_helper, shape_inference, version_converter
+from onnx import external_data_helper, helper, numpy_helper
 from torch_mlir.extras.onnx_importer import ModelInfo, NodeImporter
 
 from tilec.errors import Error
 from tilec.importer import check_dims
 from tilec.importer.model import Signature, TorchModel, new_context
+from tilec.importer.onnx_rewrites import modernise
 
-# torch-mlir lowers older versions of many operators badly or not at all.
-OLDEST_OPSET = 17
 # Smaller tensors may be scales, bounds or exponents, whose values the lowering must see.
 SMALLEST_WEIGHT = 17
 FLOAT_TYPES = {
@@ -33,7 +32,10 @@ def inputs_of(graph: onnx.GraphProto) -> list[onnx.ValueInfoProto]:
 
 
 def fix_shape(port: onnx.ValueInfoProto, shape: Sequence[int]) -> None:
-    axes = port.type.tensor_type.shape.dim
+    tensor = port.type.tensor_type
+    if not tensor.HasField("shape"):
+        tensor.CopyFrom(helper.make_tensor_type_proto(tensor.elem_type, shape).tensor_type)
+    axes = tensor.shape.dim
     declared = [axis.dim_value or axis.dim_param or "?" for axis in axes]
     if len(axes) != len(shape) or any(
         isinstance(wanted, int) and wanted > 0 and wanted != size
@@ -59,8 +61,18 @@ def fix_dimensions(
             names = ", ".join(port.name for port in inputs)
             raise Error(f"the model has no input {key!r}; its inputs are: {names}")
         fix_shape(ports[key], shape)
-    # Recorded shapes would keep the symbols, so they are inferred anew.
+
+
+def forget_shapes(graph: onnx.GraphProto) -> None:
+    """Recorded shapes would keep the symbols, so those of nodes' results are inferred anew."""
+    results = {name for node in graph.node for name in node.output}
+    element_types = [
+        helper.make_tensor_value_info(value.name, value.type.tensor_type.elem_type, None)
+        for value in graph.value_info
+        if value.name in results and value.type.HasField("tensor_type")
+    ]
     graph.ClearField("value_info")
+    graph.value_info.extend(element_types)
 
 
 def module_path(node: onnx.NodeProto) -> str:
@@ -100,13 +112,12 @@ def lift_weights(graph: onnx.GraphProto, folder: Path) -> dict[str, np.ndarray]:
     return weights
 
 
-def modernise(model: onnx.ModelProto) -> onnx.ModelProto:
-    # From this version on, an initializer need not be an input.
-    model.ir_version = max(model.ir_version, 4)
-    opset = next((entry.version for entry in model.opset_import if not entry.domain), OLDEST_OPSET)
-    if opset < OLDEST_OPSET:
-        model = version_converter.convert_version(model, OLDEST_OPSET)
-    return shape_inference.infer_shapes(model, data_prop=True)
+def name_nodes(graph: onnx.GraphProto) -> None:
+    """A node's name becomes the location of its ops."""
+    for node in graph.node:
+        if node.metadata_props:
+            node.name = module_path(node) or node.name
+        node.name = node.name or f"{node.op_type} of {', '.join(node.output)}"
 
 
 def convert(
@@ -116,14 +127,12 @@ def convert(
     if not model.graph.output:
         raise Error(f"'{path}' holds no ONNX graph with outputs")
     fix_dimensions(model.graph, dims, shapes)
+    forget_shapes(model.graph)
     inputs = [port.name for port in inputs_of(model.graph)]
     weights = lift_weights(model.graph, path.parent)
     external_data_helper.load_external_data_for_model(model, str(path.parent))
     keys = weight_keys(model.graph, list(weights))
-    for node in model.graph.node:
-        if node.metadata_props:
-            node.name = module_path(node) or node.name
-        node.name = node.name or f"{node.op_type} of {', '.join(node.output)}"
+    name_nodes(model.graph)
     model = modernise(model)
     model.graph.name = "main"
 
