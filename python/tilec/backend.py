@@ -57,16 +57,28 @@ def fingerprint(value: Any, is_input: bool) -> Hashable:
     return value.dtype, value.shape, hashlib.sha256(data).digest()
 
 
+def is_wrapped_float(node: torch.fx.Node) -> bool:
+    """Once it may vary, Dynamo passes a Python float as a tensor, of which it takes `item()`."""
+    example = node.meta.get("example_value")
+    is_double = getattr(example, "dtype", None) == torch.float64
+    return is_double and not example.ndim and all(user.target == "item" for user in node.users)
+
+
 class CompiledGraph:
     def __init__(self, graph: torch.fx.GraphModule, options: Mapping[str, Any]) -> None:
         self.graph = graph
         self.options = options
-        self.is_buffer = [
-            "_buffers_" in node.name for node in graph.graph.find_nodes(op="placeholder")
-        ]
+        placeholders = graph.graph.find_nodes(op="placeholder")
+        self.is_buffer = ["_buffers_" in node.name for node in placeholders]
+        self.is_float = list(map(is_wrapped_float, placeholders))
         self.programs: OrderedDict[Hashable, Program] = OrderedDict()
 
-    def __call__(self, *args: Any) -> Any:
+    def __call__(self, *given: Any) -> Any:
+        # A numpy scalar has `item()` too, and is a constant to the exporter.
+        args = [
+            np.float64(value.item()) if is_float else value
+            for value, is_float in zip(given, self.is_float, strict=True)
+        ]
         is_input = [
             isinstance(value, torch.Tensor)
             and not (isinstance(value, torch.nn.Parameter) or is_buffer)

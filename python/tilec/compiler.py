@@ -12,15 +12,17 @@ from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 
-from tilec.arrays import as_numpy
+from tilec.arrays import as_numpy, is_torch
 from tilec.calling import Convention, split_arguments
 from tilec.errors import Error, require_extra
 from tilec.flags import Flags, check_keywords, spell
-from tilec.importer import import_file, needs_import
+from tilec.importer import import_file, mentions, needs_import
 from tilec.program import Program
 from tilec.tools import run_tool
 
 Stage = Literal["graph", "mid", "tile", "exchange"]
+
+OPEN_SIZE = rb"tensor<[0-9x]*\?"
 
 
 def import_module(
@@ -38,19 +40,32 @@ def import_module(
     return call
 
 
+def import_if_needed(
+    model: Path,
+    dims: Mapping[str, int] | None,
+    shapes: Mapping[str | int, Sequence[int]],
+    folder: Path,
+) -> Path:
+    """The file to give to the compiler."""
+    if needs_import(model):
+        import_file(model, folder, dims, shapes)
+        return folder / "model.mlir"
+    if dims:
+        raise Error(f"'{model}' has no named dimensions: fix its sizes with shape=")
+    return model.absolute()
+
+
 def example_shapes(examples: Any) -> dict[str | int, Sequence[int]]:
+    """By name or number. A scalar has no size to fix."""
     args, kwargs = split_arguments(() if examples is None else examples)
     values: list[tuple[str | int, Any]] = [*enumerate(args), *kwargs.items()]
-    return {key: tuple(np.shape(value)) for key, value in values}
+    return {key: tuple(np.shape(value)) for key, value in values if np.shape(value)}
 
 
-def has_open_inputs(model: Path) -> bool:
-    with model.open(encoding="utf-8-sig", errors="replace") as lines:
-        return any("?" in line for line in lines if "func.func" in line or "function_type" in line)
-
-
-def write_samples(samples: Sequence[Any], convention: Convention | None, folder: Path) -> Path:
-    for k, sample in enumerate(samples):
+def write_samples(samples: Any, convention: Convention | None, folder: Path) -> Path:
+    """One tensor or one mapping is one sample. Anything else yields several."""
+    is_single = isinstance(samples, np.ndarray | Mapping) or is_torch(samples)
+    for k, sample in enumerate([samples] if is_single else samples):
         args, kwargs = split_arguments(sample)
         if kwargs and not convention:
             raise Error("a sample for a model from a file lists its inputs in order, not by name")
@@ -105,21 +120,19 @@ def compile(
     is_dynamic = bool(flags.get("dynamic"))
     with tempfile.TemporaryDirectory(prefix="tilec-") as name:
         scratch, convention = Path(name), None
-        source = scratch / "model.mlir"
         if isinstance(model, str | os.PathLike):
             shapes = {} if is_dynamic else example_shapes(example_inputs)
-            if needs_import(Path(model)):
-                import_file(model, scratch, dims, shapes)
-            else:
-                source = Path(model).absolute()
-            if shapes and source.is_file() and has_open_inputs(source):
+            source = import_if_needed(Path(model), dims, shapes, scratch)
+            if shapes and mentions(source, OPEN_SIZE):
                 options.setdefault("shape", shapes)
+        elif dims:
+            raise Error("a module has no named dimensions: its example inputs give its sizes")
         else:
-            axes = dynamic_axes if is_dynamic else None
+            source, axes = scratch / "model.mlir", dynamic_axes if is_dynamic else None
             convention = import_module(model, example_inputs, axes, scratch)
 
         for keyword in ("calibrate", "verify"):
-            if isinstance(samples := options.get(keyword), list | tuple):
+            if not isinstance(samples := options.get(keyword), str | os.PathLike | bool | None):
                 options[keyword] = write_samples(samples, convention, scratch / keyword)
         if emit:
             run_compiler(source, scratch / "emitted.mlir", options | {"emit": emit}, scratch)

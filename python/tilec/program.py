@@ -63,7 +63,8 @@ class Program:
 
     def save(self, path: StrPath) -> None:
         """Writes the package, or on failure leaves the previous file as it was."""
-        with tempfile.TemporaryDirectory(dir=Path(path).parent, prefix=".save-") as scratch:
+        folder = Path(path).parent.resolve(strict=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".save-") as scratch:
             shutil.copyfile(self._path, Path(scratch, "model.pkg")).replace(path)
 
 

@@ -5,20 +5,24 @@ One lowering then serves them all. Front ends are imported late, since each is a
 """
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tilec.errors import Error, require_extra
 
 
-def needs_import(path: Path) -> bool:
-    """Whether the file is one for the importer, and not for the compiler itself."""
-    if path.suffix.lower() in (".onnx", ".pt2"):
-        return True
+def mentions(path: Path, pattern: bytes) -> bool:
+    """Whether the file exists, and a line of it matches."""
     if not path.is_file():
         return False
     with path.open("rb") as lines:
-        return any(b"!torch." in line for line in lines if b"func" in line)
+        return any(map(re.compile(pattern).search, lines))
+
+
+def needs_import(path: Path) -> bool:
+    """Whether the file is one for the importer, and not for the compiler itself."""
+    return path.suffix.lower() in (".onnx", ".pt2") or mentions(path, rb"!torch\.vtensor")
 
 
 def import_file(

@@ -92,6 +92,18 @@ def test_examples_fix_open_sizes(tmp_path):
     np.testing.assert_array_equal(program(X, N)[0], 2 * X)
 
 
+def test_examples_fix_a_signature_of_several_lines_that_has_a_scalar(tmp_path):
+    (tmp_path / "model.mlir").write_text("""func.func @main(
+        %s: tensor<f32>, %x: tensor<?xf32>) -> tensor<?xf32> { return %x : tensor<?xf32> }""")
+    program = tilec.compile(tmp_path / "model.mlir", (1.0, X), tiles=4)
+    np.testing.assert_array_equal(program(1.0, X), X)
+
+
+def test_dims_are_refused_where_they_would_do_nothing(tmp_path):
+    with pytest.raises(tilec.Error, match="no named dimensions"):
+        tilec.compile(write_model(tmp_path, 5), dims={"batch": 1})
+
+
 def test_dynamic_sizes_pad(tmp_path):
     program = tilec.compile(write_model(tmp_path, "?"), dynamic=[4, 8], pad=True, tiles=4)
     np.testing.assert_array_equal(program(X, N)[0], 2 * X)
@@ -110,11 +122,13 @@ def test_flags_reach_the_compiler(tmp_path):
         tilec.compile(model, tile=4)
 
 
-def test_samples_calibrate():
+@pytest.mark.parametrize(
+    "form", [lambda x: [x], lambda x: iter([x]), lambda x: x], ids=["list", "iterator", "one"]
+)
+def test_samples_calibrate(form):
     images = np.load(DIGITS / "input_0.npy")
-    program = tilec.compile(
-        DIGITS / "model.mlir", precision="f8", calibrate=[images[::-1]], tiles=64
-    )
+    samples = form(images[::-1])
+    program = tilec.compile(DIGITS / "model.mlir", precision="f8", calibrate=samples, tiles=64)
     assert np.mean(program(images).argmax(1) == np.load(DIGITS / "expected_0.npy").argmax(1)) > 0.9
 
 

@@ -81,6 +81,17 @@ def test_the_backend_takes_other_shapes():
         assert_close(compiled(x), model(x))
 
 
+def test_the_backend_takes_floats_that_may_vary_and_graph_breaks():
+    def normalise(x, epsilon):
+        y = nn.functional.layer_norm(x, [6], eps=epsilon)
+        return y + 1 if y[0, 0] > 0 else y
+
+    compiled = torch.compile(normalise, backend="tilec", dynamic=True, options={"tiles": 4})
+    x = torch.randn(4, 6)
+    for epsilon in (0.1, 0.5):
+        assert_close(compiled(x, epsilon), normalise(x, epsilon))
+
+
 def test_the_backend_refuses_training():
     with pytest.raises(tilec.Error, match=r"model\.eval\(\)"):
         on_tilec(network().train())(torch.randn(4, 6))
