@@ -1,6 +1,6 @@
 """Brings an ONNX model to the operators, and their forms, that torch-mlir lowers correctly.
 
-A rewrite takes a node and what is known of its graph, and returns the nodes to stand in its place.
+A rewrite takes a node, and returns the nodes to stand in its place.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -27,10 +27,15 @@ def graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
     yield graph
 
 
+def opset_of(model: onnx.ModelProto) -> int:
+    return next((entry.version for entry in model.opset_import if not entry.domain), OLDEST_OPSET)
+
+
 class Facts:
-    """The shapes and the constants of a model's values."""
+    """What a rewrite may need to know of the model around its node."""
 
     def __init__(self, model: onnx.ModelProto) -> None:
+        self.opset = opset_of(model)
         self.types: dict[str, onnx.TypeProto.Tensor] = {}
         self.constants: dict[str, onnx.TensorProto] = {}
         self.used: set[str] = set()
@@ -132,6 +137,18 @@ def pad_for_grid_sample(node: NodeProto, facts: Facts) -> list[NodeProto]:
     return new.ending_in("GridSample", padded, inside, **(attributes | {"align_corners": 1}))
 
 
+def pad_for_average_pool(node: NodeProto, facts: Facts) -> list[NodeProto]:
+    """Since opset 19, what a window overhangs under `ceil_mode` is not counted as padding."""
+    attributes = attributes_of(node)
+    may_overhang = attributes.get("ceil_mode") and b"SAME" not in attributes.get("auto_pad", b"")
+    if not (facts.opset >= 19 and may_overhang and attributes.get("count_include_pad")):
+        return [node]
+    new, axes = Replacement(node), len(attributes["kernel_shape"])
+    pads = attributes.pop("pads", [0, 0] * axes)
+    padded = new.add("Pad", node.input[0], new.constant([0, 0, *pads[:axes], 0, 0, *pads[axes:]]))
+    return new.ending_in("AveragePool", padded, **(attributes | {"count_include_pad": 0}))
+
+
 def refuse_pooling_indices(node: NodeProto, facts: Facts) -> list[NodeProto]:
     if any(name and name in facts.used for name in node.output[1:]):
         raise refusal(node, "torch-mlir counts the indices of MaxPool from another start")
@@ -155,6 +172,7 @@ def refuse_randomness(node: NodeProto, facts: Facts) -> list[NodeProto]:
 
 RANDOM = "Bernoulli Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike"
 REWRITES: dict[str, Rewrite] = {
+    "AveragePool": pad_for_average_pool,
     "Gemm": scale_gemm,
     "GridSample": pad_for_grid_sample,
     "RMSNormalization": spell_rms_norm,
@@ -180,7 +198,7 @@ def with_shapes(model: onnx.ModelProto) -> onnx.ModelProto:
 
 
 def raise_opset(model: onnx.ModelProto) -> onnx.ModelProto:
-    opset = next((entry.version for entry in model.opset_import if not entry.domain), OLDEST_OPSET)
+    opset = opset_of(model)
     if opset < 13:
         rewrite(model, {"Hardmax": flatten_for_hardmax})
     if opset < OLDEST_OPSET:

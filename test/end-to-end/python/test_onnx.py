@@ -41,7 +41,9 @@ def assert_agrees(folder, model, x):
 
 
 GRID = 1.5 * normal(1, 5, 5, 2)
+OVERHANG = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1] * 4, "ceil_mode": 1}
 CASES = {
+    "overhang": one_node("AveragePool", 19, IMAGE, count_include_pad=1, **OVERHANG),
     "alpha without a bias": one_node("Gemm", 17, normal(3, 8), normal(8, 4), alpha=2.0),
     "old hardmax": one_node("Hardmax", 11, IMAGE, axis=2),
     "old upsample": one_node("Upsample", 9, IMAGE, np.float32([1, 1, 2, 3]), mode="linear"),
