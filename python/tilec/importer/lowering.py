@@ -42,8 +42,10 @@ def refusal(faults: Iterable[tuple[ir.Location, str]]) -> Error:
 def plainly(message: str) -> str:
     """Names the model's operator, where MLIR would print an op that it failed to legalize."""
     line = message.splitlines()[0]
-    operator = re.search(r"^failed to legalize.*?(aten\.\w+|onnx\.\w+)", line)
-    return f"{operator[1]} is not supported, or not in this form" if operator else line[:300]
+    if not line.startswith("failed to legalize"):
+        return line[:300]
+    operator = re.search(r"(aten|onnx)\.\w+", line)
+    return f"{operator[0] if operator else 'an operator'} is not supported, or not in this form"
 
 
 def run_pipeline(module: ir.Module, pipeline: str) -> None:

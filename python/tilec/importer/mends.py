@@ -12,7 +12,7 @@ from tilec.importer.model import operations
 HEEDS_SIGN = re.compile(r"div|remainder|fmod|right_shift|rshift|max|min|clamp|sort|relu|abs|sign")
 # These give another type, and know that they are given bytes.
 CONVERTS = re.compile(r"\.to\.dtype|\.view\.dtype|quantize|\.size\.|\.numel")
-PER_CHANNEL = {"torch.aten._make_per_channel_quantized_tensor", "torch.aten.quantize_per_channel"}
+QUANTIZED_BY_CHANNEL = "torch.aten._make_per_channel_quantized_tensor"
 DTYPE_NUMBERS = {"ui8": 0, "si16": 2}
 
 
@@ -57,7 +57,7 @@ def narrow_results(op: Any) -> None:
 def mend_signs_of_bytes(module: ir.Module) -> None:
     """torch-mlir takes uint8 for int8 in many ops, or crashes. They compute in int16 instead."""
     for op in operations(module.operation):
-        if op.name in PER_CHANNEL and holds_bytes(zero_points := op.operands[2]):
+        if op.name == QUANTIZED_BY_CHANNEL and holds_bytes(zero_points := op.operands[2]):
             with ir.InsertionPoint(op), op.location:
                 op.operands[2] = cast(zero_points, "si16")
         if not op.name.startswith("torch.aten.") or CONVERTS.search(op.name):
