@@ -24,7 +24,8 @@ struct LoopOrder {
 /// The loops of a Map or Loop call, outermost first.
 std::vector<Loop> loopsOf(const Call &call);
 
-/// The first `parallel` loops are gathered into blocks of at most `points`.
+/// The first `parallel` loops are gathered into blocks of at most `points`. `strides` is how many
+/// each loop has, which a nest without loops could not show.
 LoopOrder orderLoops(std::span<const Loop> loops, size_t parallel, size_t strides, int64_t points);
 
 } // namespace tilec

@@ -114,7 +114,7 @@ private:
       return compareOp(argType, (instruction.immediate & AsUnsigned) != 0);
     case Opcode::Convert:
     case Opcode::ConvertU:
-      // Only bf16 reaches the integers that f32 has already rounded.
+      // Through f32 a large integer would round twice. The other narrow floats saturate first.
       if (instruction.type == ScalarType::BF16)
         return nullptr;
       return convertOp(argType, widenedType(instruction.type),

@@ -5,7 +5,7 @@ if(D3_LICENSE)
 endif()
 file(READ "${PAGE}/Page.css" style)
 
-# The scripts share one scope, and only Main.js runs anything, so it goes last.
+# The scripts share one scope. Main.js starts the page, so it must follow all their constants.
 file(GLOB scripts "${PAGE}/*.js")
 list(REMOVE_ITEM scripts "${PAGE}/Main.js")
 set(script "")

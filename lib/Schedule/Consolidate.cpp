@@ -17,7 +17,7 @@ namespace {
 enum class Effort : uint8_t {
   /// Every rewrite, and merges may use spare memory.
   Full,
-  /// Dead copies, and copy boundaries that do not raise the peak of live bytes.
+  /// Dead copies, and moves over copy boundaries that do not raise the peak of live bytes.
   Frugal,
   /// Dead copies only.
   Tidy,

@@ -178,6 +178,7 @@ private:
     return true;
   }
 
+  /// The phase is too large to copy, so it is lent to a `Step` and taken back.
   int64_t cyclesOf(ExchangeStep &phase) const {
     Step step = std::move(phase);
     int64_t cycles = costOf(target, step).cycles;

@@ -20,8 +20,9 @@ struct Host {
   void receiveOutputs(const HostStep &step, std::span<const Tensor> outputs) const;
 };
 
-/// Copies the block's elements from the tensor to the run, or back.
 enum class Direction : uint8_t { ToRun, ToTensor };
+
+/// Copies the block's elements from the tensor to the run, or back.
 void copyHostBlock(const HostBlock &block, ScalarType type, std::byte *tensor, std::byte *run,
                    Direction direction);
 

@@ -99,10 +99,10 @@ void LoadedProgram::runStage(const Stage &stage, std::span<const int64_t> iterat
     phase->crossProcesses(mail, iterations);
   if (phase && phase->hasUrgentCopies())
     forEachTile(phase->receivers(),
-                [&](int32_t tile) { phase->receive(tile, true, mail, iterations); });
+                [&](int32_t tile) { phase->receive(tile, /*urgent=*/true, mail, iterations); });
   forEachTile(stage.tiles, [&](int32_t tile) {
     if (phase)
-      phase->receive(tile, false, mail, iterations);
+      phase->receive(tile, /*urgent=*/false, mail, iterations);
     for (int32_t call : stage.callsByTile[tile])
       stage.calls[call].run(host.memory.of(tile), iterations);
   });

@@ -13,7 +13,8 @@ struct Mailboxes {
 /// An exchange phase as the copies that each tile receives.
 ///
 /// Copying to a tile just before its next calls leaves the bytes in the host's cache for them. That
-/// is safe, and is done, for each copy whose source those calls do not overwrite.
+/// is safe unless the sender's own next calls overwrite the source. Such a copy is *urgent*, and is
+/// made before any tile starts its calls.
 class Phase {
 public:
   /// `overwritten` is what the next step writes on each tile: ascending in both bounds.
@@ -27,7 +28,7 @@ public:
 
   /// Sends what other processes need, and waits for what this one does.
   void crossProcesses(Mailboxes &mail, std::span<const int64_t> iterations) const;
-  /// Makes one tile's urgent copies, or its others. All urgent ones come before any call.
+  /// Makes one tile's urgent copies, or its others.
   void receive(int32_t tile, bool urgent, const Mailboxes &mail,
                std::span<const int64_t> iterations) const;
 

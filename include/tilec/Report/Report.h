@@ -6,7 +6,7 @@
 /// Where a linked executable's cycles and memory go. Totals are those of Package/Cost.h.
 namespace tilec {
 
-/// Why a plan was rejected. Its addresses may overlap, or lie outside a tile's memory.
+/// Why a plan was rejected. Its addresses may lie past the end of a tile's memory.
 struct DoesNotFit {
   /// The error as the user saw it, notes included.
   std::string message;
