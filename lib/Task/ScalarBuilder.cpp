@@ -3,6 +3,7 @@
 #include "tilec/Support/Numbers.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tilec {
 
@@ -72,6 +73,31 @@ std::optional<double> ScalarBuilder::valueOf(Id id) const {
                                 : double(decodeInteger(constant.type, constant.immediate));
 }
 
+/// A choice between x and a constant, by their order, as a maximum or a minimum. That is how ReLU
+/// is exported, and the machine compares and selects seven times more slowly.
+std::optional<Id> ScalarBuilder::asExtreme(const Instruction &select) {
+  using enum Opcode;
+  auto [condition, ifTrue, ifFalse] = select.args;
+  Instruction test = instructions[condition];
+  if (test.opcode != Compare || (select.type != ScalarType::F16 && select.type != ScalarType::F32))
+    return std::nullopt;
+  auto [x, bound, none] = test.args;
+  std::optional<double> value = valueOf(bound);
+  if (!value || std::isnan(*value) || std::minmax(x, bound) != std::minmax(ifTrue, ifFalse))
+    return std::nullopt;
+
+  auto keepsX = [&](unsigned outcome) { return bool(test.immediate & outcome) == (ifTrue == x); };
+  if (keepsX(Less) == keepsX(Greater))
+    return std::nullopt;
+  // Zeros of both signs compare equal, but a maximum prefers +0, and a minimum −0.
+  bool isMaximum = keepsX(Greater), boundWinsTies = std::signbit(*value) != isMaximum;
+  if (*value == 0 && keepsX(Equal) == boundWinsTies)
+    return std::nullopt;
+  if (keepsX(Unordered))
+    return apply(isMaximum ? Max : Min, x, bound);
+  return apply(isMaximum ? MaxNum : MinNum, x, bound);
+}
+
 /// Only identities that hold for every value, NaN and −0 included.
 std::optional<Id> ScalarBuilder::simplify(const Instruction &instruction) {
   using enum Opcode;
@@ -98,7 +124,7 @@ std::optional<Id> ScalarBuilder::simplify(const Instruction &instruction) {
   case Select:
     if (std::optional<double> condition = valueOf(a))
       return *condition != 0 ? b : c;
-    return b == c ? std::optional(b) : std::nullopt;
+    return b == c ? std::optional(b) : asExtreme(instruction);
   case Convert:
   case ConvertU:
   case Bitcast:

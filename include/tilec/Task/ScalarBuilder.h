@@ -41,6 +41,7 @@ public:
 
 private:
   std::optional<Id> simplify(const Instruction &instruction);
+  std::optional<Id> asExtreme(const Instruction &select);
 
   std::vector<Instruction> instructions;
   std::map<Instruction, Id> known;
