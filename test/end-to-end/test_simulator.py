@@ -1,6 +1,7 @@
 """tile-sim and tile-inspect on the sample package: three layers on two chips."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,6 +71,16 @@ def test_mistakes(arguments, exit_code, words):
     error = next(line for line in done.stderr.splitlines() if not line.startswith("warning"))
     assert error.startswith("error: ")
     assert words in error
+
+
+def test_an_unsigned_expectation_is_shown_as_unsigned():
+    identity = "func.func @main(%x: tensor<1xi32>) -> tensor<1xi32> { return %x : tensor<1xi32> }"
+    Path("same.mlir").write_text(identity)
+    run("tilec", "same.mlir", "-o", "same.pkg")
+    np.save("given.npy", np.int32([-56]))
+    np.save("wanted.npy", np.uint8([200]))
+    done = run("tile-sim", "same.pkg", "--input=given.npy", "--expect=wanted.npy", exit_code=4)
+    assert "200 was expected" in done.stderr
 
 
 @pytest.mark.parametrize("ranks", [2, 3])
