@@ -109,4 +109,9 @@ std::string placeOf(Location location) {
   return fmt::format("{}:{}:{}", place.getFilename().str(), place.getLine(), place.getColumn());
 }
 
+StringRef ownerOf(Location location) {
+  auto name = location->findInstanceOf<NameLoc>();
+  return name ? name.getName().strref() : "";
+}
+
 } // namespace tilec

@@ -45,6 +45,8 @@ inline ScalarType elementOf(mlir::Value value) { return typeOf(value).element; }
 
 /// "file:line:column", or nothing.
 std::string placeOf(mlir::Location location);
+/// The module path or the ONNX node that an importer put in the location, or nothing.
+llvm::StringRef ownerOf(mlir::Location location);
 
 } // namespace tilec
 

@@ -7,6 +7,11 @@ namespace tilec {
 
 namespace {
 
+std::string fileOf(ModuleOp module) {
+  auto place = module.getLoc()->findInstanceOf<FileLineColLoc>();
+  return place ? place.getFilename().str() : "model";
+}
+
 func::FuncOp findEntry(ModuleOp module, const std::string &name) {
   SmallVector<func::FuncOp> all, exported;
   module.walk([&](func::FuncOp function) {
@@ -23,21 +28,28 @@ func::FuncOp findEntry(ModuleOp module, const std::string &name) {
     names += (names.empty() ? "" : ", ") + function.getName().str();
   }
   if (all.empty())
-    throw Error("the file has no function", ExitCode::BadInput,
-                StringRef(placeOf(module.getLoc())).rsplit(':').first.rsplit(':').first.str());
+    throw Error("the file has no function", ExitCode::BadInput, fileOf(module));
   fail("there is no function '{}'\n  note: choose one with --entry: {}",
        name.empty() ? "main" : name, names);
 }
 
-[[noreturn]] void refuse(const std::vector<std::pair<Location, std::string>> &refusals) {
+[[noreturn]] void refuse(const std::vector<std::pair<Location, std::string>> &refusals,
+                         ModuleOp module) {
+  auto placeFor = [&](Location location) {
+    std::string place = placeOf(location);
+    return place.empty() ? fileOf(module) : place;
+  };
   std::string text;
   std::set<std::string> said;
-  for (const auto &[location, reason] : refusals) {
-    std::string line = fmt::format("\n{}: error: {}", placeOf(location), reason);
+  for (const auto &[location, cause] : refusals) {
+    StringRef owner = ownerOf(location);
+    std::string reason =
+        owner.empty() ? cause : fmt::format("in '{}', {}", printable(owner), cause);
+    std::string line = fmt::format("\n{}: error: {}", placeFor(location), reason);
     if (said.insert(line).second)
       text += text.empty() ? reason : line;
   }
-  throw Error(text, ExitCode::BadInput, placeOf(refusals[0].first));
+  throw Error(text, ExitCode::BadInput, placeFor(refusals[0].first));
 }
 
 func::FuncOp importProgram(func::FuncOp entry, const ImportOptions &options, int64_t size) {
@@ -62,7 +74,7 @@ func::FuncOp importProgram(func::FuncOp entry, const ImportOptions &options, int
   }
   func::ReturnOp::create(ops, entry.front().back().getLoc(), results);
   if (!importer.refusals.empty())
-    refuse(importer.refusals);
+    refuse(importer.refusals, entry->getParentOfType<ModuleOp>());
 
   for (auto [port, result] : llvm::zip(interface.outputs, results)) {
     port.shape = shapeOf(result);

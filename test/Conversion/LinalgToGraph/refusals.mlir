@@ -1,5 +1,6 @@
 // RUN: rm -rf %t && split-file %s %t
 // RUN: not tilec %t/several.mlir --emit graph 2>&1 | FileCheck %s --check-prefix=SEVERAL
+// RUN: not tilec %t/named.mlir --emit graph 2>&1 | FileCheck %s --check-prefix=NAMED
 // RUN: not tilec %t/elided.mlir --emit graph 2>&1 | FileCheck %s --check-prefix=ELIDED
 // RUN: not tilec %t/bound.mlir --emit graph 2>&1 | FileCheck %s --check-prefix=BOUND
 // RUN: not tilec %t/branches.mlir --emit graph 2>&1 | FileCheck %s --check-prefix=BRANCHES
@@ -21,6 +22,16 @@ func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
   %1 = ml_program.global_load @state : tensor<4xf32>
   %2 = arith.addf %0, %1 : tensor<4xf32>
   return %2 : tensor<4xf32>
+}
+
+//--- named.mlir
+// An importer gives each op its ONNX node or its module, and a line only if it knows one.
+func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+  // NAMED: named.mlir: error: in '/head/Fft', 'vendor.fft' cannot be compiled
+  %0 = "vendor.fft"(%x) : (tensor<4xf32>) -> tensor<4xf32> loc("/head/Fft")
+  // NAMED: net.py:3:0: error: in 'head.mix', 'vendor.shuffle' cannot be compiled
+  %1 = "vendor.shuffle"(%0) : (tensor<4xf32>) -> tensor<4xf32> loc("head.mix"("net.py":3:0))
+  return %1 : tensor<4xf32>
 }
 
 //--- elided.mlir

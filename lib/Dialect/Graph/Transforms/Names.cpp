@@ -13,12 +13,6 @@ StringRef stemOf(StringRef key) {
   return last == "weight" || last == "bias" ? stem : key;
 }
 
-/// The module path that an importer put in the location.
-StringRef moduleOf(Operation *op) {
-  auto name = op->getLoc()->findInstanceOf<NameLoc>();
-  return name ? name.getName().strref() : "";
-}
-
 std::string roleOf(Operation *op) {
   auto map = dyn_cast<MapOp>(op);
   if (!map)
@@ -89,10 +83,10 @@ void nameOperations(func::FuncOp function) {
         previous = producer;
     }
     bool ownsWeight = isa<ContractOp, NormOp, GatherOp>(op);
-    std::string owner =
-        ownsWeight && !weight.empty() && (moduleOf(&op).empty() || StringRef(weight).contains('.'))
-            ? weight
-            : moduleOf(&op).str();
+    std::string owner = ownsWeight && !weight.empty() &&
+                                (ownerOf(op.getLoc()).empty() || StringRef(weight).contains('.'))
+                            ? weight
+                            : ownerOf(op.getLoc()).str();
     std::string name = owner;
     if (owner.empty() || !ownsWeight) {
       StringRef after = previous ? nameOf(previous).split('/').first.split('#').first : "";
