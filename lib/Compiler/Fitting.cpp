@@ -1,7 +1,9 @@
 #include "Job.h"
 #include "tilec/Dialect/Graph/Transforms.h"
+#include "tilec/Dialect/Mid/Transforms.h"
 #include "tilec/Planner/Planner.h"
 #include "tilec/Planner/Weights.h"
+#include "tilec/Schedule/Link.h"
 #include "tilec/Support/Log.h"
 
 using namespace mlir;
@@ -20,6 +22,8 @@ PlanFile planFileOf(const GraphProblem &graph, const Plan &plan) {
     return pinOf(ruleFor(placement.signature, placement.choice), placement.choice);
   };
   PlanFile file{plan.policy};
+  if (graph.problem.target.chips > 1 || graph.problem.chipsInTurn > 1)
+    file.chipsTakeTurns = graph.problem.chipsInTurn > 1;
   for (auto [node, op, chosen] : llvm::zip(graph.problem.nodes, graph.ops, plan.nodes))
     if (!node.name.empty() && node.kind != Node::Kind::Source)
       file.entries.push_back({node.name, graph::planEntryOf(op).precision, pinFor(chosen.main),
@@ -36,16 +40,29 @@ Module withoutPrograms(ModuleOp module) {
   return copy;
 }
 
-/// The attempts at one module, with its weights either resident or streamed.
+enum class Strategy : uint8_t {
+  /// Each operation may use every chip, and all weights are resident.
+  Resident,
+  /// The same, but the host sends some of the weights on each run.
+  Streamed,
+  /// Each operation has one chip, which holds its weights.
+  InTurns,
+};
+
+/// The attempts at one module, under one strategy.
 class Fitter {
 public:
-  Fitter(Job &job, ModuleOp module, bool streams) : job(job), module(module), streams(streams) {
+  Fitter(Job &job, ModuleOp module, Strategy strategy)
+      : job(job), module(module), streams(strategy == Strategy::Streamed) {
     SmallVector<func::FuncOp> functions = programsOf(module);
     if (functions.empty())
       fail("the file has no program");
-    for (func::FuncOp function : functions)
-      graphs.emplace_back(describeProblem(function, streams)).problem.sharesWeights =
-          functions.size() > 1;
+    for (func::FuncOp function : functions) {
+      planner::Problem &problem = graphs.emplace_back(describeProblem(function, streams)).problem;
+      problem.sharesWeights = functions.size() > 1;
+      if (strategy == Strategy::InTurns)
+        problem.chipsInTurn = std::exchange(problem.target.chips, 1);
+    }
     planner.emplace(graphs[0].problem);
   }
 
@@ -123,6 +140,8 @@ private:
         planner::shareWeights(graphs[0].problem, plan, smaller.problem);
         buildMid(smaller, planner::Planner(smaller.problem).solve(plan.policy), *mid);
       }
+      if (graphs[0].problem.chipsInTurn > 1)
+        mid::dealLayers(*mid);
     });
     if (!job.isTrial)
       logInfo(fmt::format("{} operations; {} candidates tried, {} cache hits",
@@ -175,21 +194,58 @@ private:
   std::optional<planner::Planner> planner;
 };
 
+/// Nothing, if that does not fit.
+std::optional<Lowered> planInTurns(Job &job, ModuleOp graph) {
+  Fitter fitter(job, graph, Strategy::InTurns);
+  if (fitter.needsStreaming())
+    return std::nullopt;
+  try {
+    Lowered lowered = fitter.run(job.plan.policy, /*lastResort=*/false);
+    return lowered.memory.fits ? std::optional(std::move(lowered)) : std::nullopt;
+  } catch (const Error &) {
+    // A plan entry may ask for more than one chip's tiles.
+    if (job.plan.entries.empty())
+      throw;
+    return std::nullopt;
+  }
+}
+
+int64_t cyclesOf(const Lowered &lowered) {
+  const Executable &executable = lowered.image->executable;
+  int64_t cycles = 0;
+  for (const Program &program : executable.programs)
+    cycles += cyclesOnceLinked(executable, program);
+  return cycles;
+}
+
 } // namespace
 
 Lowered planToFit(Job &job, ModuleOp graph) {
+  bool hasWeights = !graph.getOps<graph::ExpressionOp>().empty();
+  // A saved plan that does not mention turns was found without them.
   std::optional<planner::Policy> saved = job.plan.policy;
-  bool mayStream = job.options.mayStream && !graph.getOps<graph::ExpressionOp>().empty();
+  std::optional<Lowered> best;
+  if (targetOf(graph).chips > 1 && hasWeights && job.plan.chipsTakeTurns.value_or(!saved)) {
+    best = planInTurns(job, graph);
+    if (best && (job.plan.chipsTakeTurns == true || job.isTrial))
+      return std::move(*best);
+    if (job.plan.chipsTakeTurns == true && !job.isTrial)
+      logWarning("the model does not fit with the chips taking turns, so operations may span them");
+    saved.reset();
+  }
+
+  bool mayStream = job.options.mayStream && hasWeights;
   bool savedStreams = saved && saved->residentBytes >= 0;
-  std::optional<Lowered> resident;
-  if (Fitter fitter(job, graph, /*streams=*/false);
-      !mayStream || (!savedStreams && !fitter.needsStreaming()))
-    resident =
-        fitter.run(savedStreams ? std::nullopt : saved, /*lastResort=*/!mayStream && !job.isTrial);
-  if (resident && (resident->memory.fits || !mayStream))
-    return std::move(*resident);
-  resident.reset();
-  return Fitter(job, graph, /*streams=*/true)
+  if (Fitter fitter(job, graph, Strategy::Resident);
+      !mayStream || (!savedStreams && !fitter.needsStreaming())) {
+    bool isLastHope = !best && !mayStream;
+    Lowered resident = fitter.run(savedStreams ? std::nullopt : saved, isLastHope && !job.isTrial);
+    if (isLastHope || (resident.memory.fits && (!best || cyclesOf(resident) <= cyclesOf(*best))))
+      return resident;
+  }
+  if (best)
+    return std::move(*best);
+  return Fitter(job, graph, Strategy::Streamed)
       .run(savedStreams ? saved : std::nullopt, /*lastResort=*/!job.isTrial);
 }
 

@@ -7,6 +7,7 @@
 #include "tilec/Conversion/LinalgToGraph.h"
 #include "tilec/Conversion/Lowerings.h"
 #include "tilec/Dialect/Graph/Transforms.h"
+#include "tilec/Dialect/Mid/Transforms.h"
 #include "tilec/Planner/Planner.h"
 #include "tilec/Schedule/Allocate.h"
 #include "tilec/Schedule/Consolidate.h"
@@ -69,6 +70,7 @@ const Transform transforms[] = {
        convertLinalgToGraph(module, settings.import);
      }},
     {"raise-idioms", "Find norms, softmaxes and attention", eachProgram<graph::raiseIdioms>},
+    {"fold-concats", "Make views of concats that only rearrange", eachProgram<graph::foldConcats>},
     {"sink-views", "Restate maps in the axes of what they read", eachProgram<graph::sinkViews>},
     {"fold-scales", "Fold batch norms into weights", eachProgram<graph::foldScales>},
     {"join-products", "Join products that share an input", eachProgram<graph::joinProducts>},
@@ -82,6 +84,7 @@ const Transform transforms[] = {
     {"split-constants", "Split off constant expressions", wholeModule<graph::splitConstants>},
     {"outline-repeats", "Turn identical layers into repeats", eachProgram<graph::outlineRepeats>},
     {"graph-to-mid", "Plan shards", wholeModule<planShards>},
+    {"deal-layers", "Deal a plan for one chip out to all of them", wholeModule<mid::dealLayers>},
     {"mid-to-tile", "Expand tasks into kernel calls on buffers", wholeModule<convertMidToTile>},
     {"tile-to-exchange", "Expand moves into phases of transfers",
      wholeModule<convertTileToExchange>},
@@ -153,10 +156,11 @@ void registerStage(StringRef flag, StringRef summary, StringRef passes) {
 void registerPasses() {
   for (const Transform &transform : transforms)
     registerPass([&transform] { return std::make_unique<TransformPass>(transform); });
-  registerStage("to-graph", "From a model to the graph that is planned",
-                "linalg-to-graph raise-idioms sink-views fold-scales join-products fuse-maps "
-                "name-operations assign-precision fuse-maps split-large-products store-hard-views "
-                "name-operations split-constants outline-repeats");
+  registerStage(
+      "to-graph", "From a model to the graph that is planned",
+      "linalg-to-graph raise-idioms fold-concats sink-views fold-scales join-products fuse-maps "
+      "name-operations assign-precision fuse-maps split-large-products store-hard-views "
+      "name-operations split-constants outline-repeats");
   registerStage("to-mid", "From the graph level to the mid level",
                 "store-hard-views split-constants graph-to-mid");
   registerStage("to-tile", "From the mid level to the tile level", "mid-to-tile");

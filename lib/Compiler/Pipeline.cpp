@@ -46,8 +46,8 @@ void raiseToGraph(Job &job, ModuleOp module) {
   };
   job.stage("raise", [&] {
     runOnPrograms(module,
-                  {graph::raiseIdioms, graph::sinkViews, graph::foldScales, graph::joinProducts,
-                   graph::fuseMaps, graph::nameOperations, attachPlan});
+                  {graph::raiseIdioms, graph::foldConcats, graph::sinkViews, graph::foldScales,
+                   graph::joinProducts, graph::fuseMaps, graph::nameOperations, attachPlan});
   });
   calibrateIfNeeded(job, module);
   if (!options.samplesToVerify.empty()) {

@@ -88,9 +88,10 @@ Shard typicalShard(const Move &move) {
   return typical;
 }
 
-Delivery planDelivery(const Move &move, const Shard &shard, const Target &target, bool copiesOwn) {
+ShardDelivery planDelivery(const Move &move, const Shard &shard, const Target &target,
+                           bool copiesOwn) {
   Contents contents = contentsOf(move, shard);
-  Delivery delivery;
+  ShardDelivery delivery;
   delivery.inPlace = isInPlace(move, shard, contents, target);
   delivery.padding = std::move(contents.padding);
   separateMisalignedSenders(contents.nests);

@@ -17,7 +17,7 @@ struct Shipment {
 };
 
 /// How one shard of a move's destination gets its contents.
-struct Delivery {
+struct ShardDelivery {
   std::vector<ByteRange> padding;
   /// From the source's shard on the same tile.
   std::vector<Nest> localCopies;
@@ -27,8 +27,8 @@ struct Delivery {
 };
 
 /// Without `copiesOwn`, what a tile has from itself is a shipment like any other, if it can be.
-Delivery planDelivery(const Move &move, const Shard &shard, const Target &target,
-                      bool copiesOwn = true);
+ShardDelivery planDelivery(const Move &move, const Shard &shard, const Target &target,
+                           bool copiesOwn = true);
 
 /// A shard that is neither the first nor the last, and is misaligned if any is.
 Shard typicalShard(const Move &move);

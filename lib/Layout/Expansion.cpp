@@ -14,11 +14,13 @@ Expansion expand(const Move &move, uint64_t fill, const Target &target) {
   std::map<std::pair<int64_t, int64_t>, std::vector<int32_t>> fills;
   int64_t landingBytes = 0;
   std::vector<Shipper::Run> direct, landed;
-  bool copiesOwn = move.destination.points == target.totalTiles() || !move.offsets.empty() ||
+  bool leavesNoTileIdle =
+      move.destination.points == target.tiles || move.destination.points == target.totalTiles();
+  bool copiesOwn = leavesNoTileIdle || !move.offsets.empty() ||
                    !planDelivery(move, typicalShard(move), target).localCopies.empty();
   for (int64_t number = 0, end = move.destination.shardCount(); number < end; ++number) {
     Shard shard = move.destination.shard(number);
-    Delivery delivery = planDelivery(move, shard, target, copiesOwn);
+    ShardDelivery delivery = planDelivery(move, shard, target, copiesOwn);
     std::vector<int32_t> tiles = move.destination.tilesOf(shard, target);
     landingBytes = std::max(landingBytes, delivery.landingBytes);
     for (ByteRange range : delivery.padding)

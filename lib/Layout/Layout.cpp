@@ -1,4 +1,5 @@
 #include "tilec/Layout/Layout.h"
+#include "tilec/Support/Limits.h"
 
 #include <algorithm>
 
@@ -89,7 +90,7 @@ Layout Layout::firstChunk() const {
 
 int32_t Layout::tileOf(int64_t point, const Target &target) const {
   if (points <= target.tiles)
-    return int32_t(point);
+    return int32_t(chip * target.tiles + point);
   int64_t perChip = std::min(target.tiles, roundUp(ceilDiv(points, target.chips), 2));
   return int32_t(point / perChip * target.tiles + point % perChip);
 }
@@ -124,7 +125,7 @@ size_t hashOf(const Layout &layout) {
     mix({axis.extent, axis.block, axis.pointStride, axis.panel, axis.period});
   for (int64_t axis : layout.order)
     mix({axis});
-  mix({layout.points});
+  mix({layout.points, layout.chip});
   return hash;
 }
 
@@ -154,6 +155,7 @@ void verify(const Layout &layout) {
       fail("replicas need a count and a stride of at least 1");
     lastPoint = checkedAdd(lastPoint, checkedMul(axis.count - 1, axis.pointStride));
   }
+  checkRange("its chip", layout.chip, 0, limits::chips - 1);
   if (chunkedAxes > 1)
     fail("only one axis may have chunks");
   if (lastPoint >= layout.points)

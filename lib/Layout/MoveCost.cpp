@@ -14,7 +14,7 @@ namespace tilec {
 namespace {
 
 MoveCost costOfReceiving(const Move &move, const Shard &shard, const Target &target) {
-  Delivery delivery = planDelivery(move, shard, target);
+  ShardDelivery delivery = planDelivery(move, shard, target);
   MoveCost cost{.landingBytes = delivery.landingBytes, .free = delivery.inPlace};
   auto addCall = [&](int64_t cycles) {
     cost.copyCycles += cycles;

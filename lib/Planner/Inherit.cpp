@@ -29,7 +29,7 @@ std::optional<Choice> inheritChoice(const Signature &signature, const Layout &la
     choice.blocks.push_back(whole ? blockFor(rule, int64_t(axis), 1, 1) : axes[axis].block);
     choice.gridOrder.push_back(int64_t(axis));
     if (choice.blocks[axis] % rule.axes[axis].granule ||
-        (!whole && rule.axes[axis].split == Split::Never))
+        (!whole && rule.axes[axis].split == Rule::Split::Never))
       return std::nullopt;
   }
   std::ranges::stable_sort(choice.gridOrder, std::greater(),

@@ -104,6 +104,18 @@ PlanEntry readEntry(const std::string &name, const Json &json) {
   return entry;
 }
 
+std::vector<PlanEntry> readEntries(const Json &json) {
+  std::vector<PlanEntry> entries;
+  for (const auto &[name, entry] : object(json, "'operations'").items()) {
+    try {
+      entries.push_back(readEntry(name, entry));
+    } catch (const Error &error) {
+      fail("entry '{}': {}", printable(name), error.what());
+    }
+  }
+  return entries;
+}
+
 planner::Policy readPolicy(const Json &json) {
   auto field = [&](const char *key) -> const Json & {
     if (!object(json, "'search'").contains(key))
@@ -125,17 +137,12 @@ PlanFile readPlan(const Json &json) {
   for (const auto &[key, value] : json.items()) {
     if (key == "search")
       plan.policy = readPolicy(value);
-    else if (key != "version" && key != "operations")
+    else if (key == "chips_take_turns")
+      plan.chipsTakeTurns = boolean(value, key);
+    else if (key == "operations")
+      plan.entries = readEntries(value);
+    else if (key != "version")
       fail("unknown key '{}'; entries go under \"operations\"", printable(key));
-    if (key != "operations")
-      continue;
-    for (const auto &[name, entry] : object(value, "'operations'").items()) {
-      try {
-        plan.entries.push_back(readEntry(name, entry));
-      } catch (const Error &error) {
-        fail("entry '{}': {}", printable(name), error.what());
-      }
-    }
   }
   return plan;
 }
@@ -186,6 +193,8 @@ std::string toJson(const PlanFile &plan) {
                                                     {"resident_price", policy->residentPrice},
                                                     {"table_price", policy->tablePrice},
                                                     {"weights_per_chip", policy->weightsPerChip}}));
+  if (plan.chipsTakeTurns)
+    text += fmt::format("  \"chips_take_turns\": {},\n", *plan.chipsTakeTurns);
   text += "  \"operations\": {";
   for (const PlanEntry &entry : plan.entries) {
     Json json = Json::object();

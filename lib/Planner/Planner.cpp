@@ -114,8 +114,8 @@ Plan Planner::fit(bool stream, int64_t reserve, int64_t tableReserve) {
                       !problem.sharesWeights && weights * target.chips < data * 3 / 4};
     int64_t resident = weights * (policy.weightsPerChip ? target.chips : 1);
     policy.transientBytes = std::max<int64_t>(data - resident - resident / 16, 32768);
-    policy.residentPrice = resident * 6 < data ? ample : scarce;
-    policy.tablePrice = policy.residentPrice;
+    policy.tablePrice = resident * 6 < data ? ample : scarce;
+    policy.residentPrice = policy.tablePrice / double(problem.chipsInTurn);
     if (!needsStreaming())
       return refine(policy, capacity, tableReserve);
     policy.residentPrice = policy.tablePrice = 1e4;

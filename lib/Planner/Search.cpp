@@ -124,7 +124,7 @@ int64_t Search::weightBytes() const {
   int64_t bytes = sharedWeightBytes;
   for (const Weight &weight : weights)
     bytes += weight.tileBytes;
-  return bytes;
+  return bytes / problem.chipsInTurn;
 }
 
 void Search::chooseStreams(std::vector<Step> &all, int64_t residentBytes) const {
@@ -254,6 +254,7 @@ Plan Search::run(const Policy &newPolicy) {
   }
 
   Plan plan{policy, std::vector<NodePlan>(steps.size()), states[0].estimate, tried, router.hits};
+  plan.estimate.residentBytes /= problem.chipsInTurn;
   std::shared_ptr<const Decision> decision = std::move(states[0].last);
   states.clear();
   for (; decision; decision = decision->previous) {

@@ -1,5 +1,6 @@
 """Several chips, streamed weights, dynamic sizes, and models that do not fit."""
 
+import json
 import re
 import sys
 from pathlib import Path
@@ -46,6 +47,53 @@ def test_chips_share_a_large_batch(chips):
     model = mlp(rows=1536)
     one, several = (check(model, f"--chips {n} --tiles 8")["cycles"] for n in (1, chips))
     assert several < 1.5 * one / chips
+
+
+@pytest.mark.parametrize(("chips", "layers"), [(2, 4), (3, 4), (4, 3), (5, 9)])
+def test_chips_take_turns_at_layers(chips, layers):
+    Path("turns.json").write_text(json.dumps({"chips_take_turns": True}))
+    flags = f"--chips {chips} --tiles 6 --no-stream"
+    model = decoder(length=8, width=128, words=300, layers=layers)
+    check(model, f"{flags} --plan turns.json --save-plan plan.json")
+    assert read_json("plan.json")["chips_take_turns"]
+    sizes = weights_on_chips(chips, 6)
+    assert min(sizes) > sum(sizes) / chips / 3
+    package = Path("model.pkg").read_bytes()
+    tilec(f"{flags} --plan plan.json")
+    assert Path("model.pkg").read_bytes() == package
+
+
+def test_chips_take_turns_where_that_is_quicker():
+    mlp(rows=64, width=1024, layers=4).save(Path())  # 67 MB of weights, and a chip has 61 MB
+    flags = "--chips 2 --tiles 96 --no-weights --no-stream"
+    Path("across.json").write_text(json.dumps({"chips_take_turns": False}))
+    slow = json.loads(run("tilec", "--print-target").stdout) | {"link_bytes_per_cycle": 1}
+    Path("slow.json").write_text(json.dumps(slow))
+    tilec(f"--target slow.json {flags} --plan across.json")
+    across = read_json("stats.json")["cycles"]
+    tilec(f"--target slow.json {flags} --save-plan plan.json")
+    assert read_json("plan.json")["chips_take_turns"]
+    assert read_json("stats.json")["cycles"] < across
+
+
+@pytest.mark.parametrize("turns", [False, True])
+def test_a_plan_chooses_whether_chips_take_turns(turns):
+    Path("plan.json").write_text(json.dumps({"chips_take_turns": turns}))
+    check(mlp(rows=1536), "--chips 2 --tiles 8 --plan plan.json")
+    calls = [step["calls"] for step in schedule() if step["step"] == "compute"]
+    chips = [{tile // 8 for call in step for tile in call["tiles"]} for step in calls]
+    assert ({0, 1} not in chips) == turns
+
+
+def test_dynamic_sizes_are_hardly_slower_on_two_chips_than_on_one():
+    heavy(dynamic=True).save(Path())
+    cycles = []
+    for chips in (1, 2):
+        tilec(f"--chips {chips} --tiles 256 --dynamic 7,24")
+        cycles.append(read_json("stats.json")["cycles"])
+    assert cycles[1] < 1.1 * cycles[0]
+    for length in (7, 24):
+        assert error_of(heavy(length=length)) < 1e-5
 
 
 def test_two_mpi_ranks_give_the_bits_and_cycles_of_one_process():

@@ -18,7 +18,7 @@ TILEC_RECORD(Guard, value, limit);
 TILEC_RECORD(IndexMap, digits, source, guards);
 TILEC_RECORD(AxisLayout, extent, block, stride, panel, period, chunks);
 TILEC_RECORD(Replicas, count, stride);
-TILEC_RECORD(Layout, type, axes, order, replicas, points, serial);
+TILEC_RECORD(Layout, type, axes, order, replicas, points, serial, chip);
 TILEC_RECORD(TensorType, element, shape);
 TILEC_RECORD(Task, kind, operands, results, program, combine, form, factor, causal, diagonal,
              guarded, disjoint);

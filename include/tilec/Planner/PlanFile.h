@@ -25,6 +25,8 @@ struct PlanFile {
   std::optional<planner::Policy> policy;
   /// Where several entries match an operation, the last counts.
   std::vector<PlanEntry> entries;
+  /// Whether the plan is for one chip, and is dealt out to all. Unset, the quicker way wins.
+  std::optional<bool> chipsTakeTurns;
 
   bool operator==(const PlanFile &) const = default;
 };

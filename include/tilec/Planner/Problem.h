@@ -60,6 +60,8 @@ struct Problem {
   std::vector<Node> nodes;
   /// Whether other programs use the same weights, which must then be stored whatever the grid.
   bool sharesWeights = false;
+  /// If the plan is for one chip, and will be dealt out to several: how many share its weights.
+  int64_t chipsInTurn = 1;
 };
 
 /// What the search trades cycles against. All bytes are those of one tile.

@@ -9,6 +9,9 @@ namespace tilec::graph {
 
 /// Finds norms, softmaxes and attention in the maps and reductions that spell them out.
 void raiseIdioms(mlir::func::FuncOp function);
+/// Makes a view of each concatenation that only rearranges one tensor, but for signs. A rotary
+/// embedding is then one map.
+void foldConcats(mlir::func::FuncOp function);
 /// Restates each map and reduction in the axes of the tensor it reads, so that layouts carry on.
 void sinkViews(mlir::func::FuncOp function);
 /// Moves a constant factor for each column of a product, such as a batch norm's, into its weights.

@@ -151,6 +151,8 @@ LogicalResult RedistributeOp::verify() {
 LogicalResult ComputeOp::verify() {
   return diagnose(*this, [&] {
     Layouts wanted = checkedLayoutsFor(getSignature(), getChoice());
+    for (Layout &layout : llvm::concat<Layout>(wanted.operands, wanted.results))
+      layout.chip = getNumResults() ? layoutOf(getResult(0)).chip : 0;
     auto agree = [](ValueRange values, const std::vector<Layout> &layouts) {
       return llvm::equal(llvm::map_range(values, layoutOf), layouts);
     };

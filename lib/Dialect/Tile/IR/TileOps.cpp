@@ -18,6 +18,8 @@ static void verifyPlace(const Layout &layout, Operation *user, Value buffer = nu
   verify(layout);
   if (layout.points > tilesAround(user))
     fail("a layout needs {} tiles, of {}", layout.points, tilesAround(user));
+  if (int64_t chips = targetOf(user->getParentOfType<ModuleOp>()).chips; layout.chip >= chips)
+    fail("a layout lies on chip {}, of {}", layout.chip, chips);
   auto alloc = buffer ? buffer.getDefiningOp<tile::AllocOp>() : nullptr;
   if (alloc && layout.bytes() > int64_t(alloc.getBytes()))
     fail("a shard of {} bytes does not fit its buffer of {}", layout.bytes(), alloc.getBytes());

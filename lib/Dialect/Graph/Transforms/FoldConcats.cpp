@@ -1,0 +1,78 @@
+#include "tilec/Dialect/Graph/Expression.h"
+#include "tilec/Dialect/Graph/Transforms.h"
+
+using namespace mlir;
+
+namespace tilec::graph {
+
+namespace {
+
+struct Piece {
+  Term term;
+  bool isNegated = false;
+};
+
+Piece pieceOf(Value value) {
+  Expression e(shapeOf(value));
+  Expression::Id id = e.leaf(value);
+  // bf16 is negated in f32.
+  if (auto wide = e.match(id, Opcode::Convert))
+    id = (*wide)[0];
+  if (auto negated = e.match(id, Opcode::Neg))
+    if (const Term *term = e.termAt(e.unwidened((*negated)[0]));
+        term && elementOf(term->base) == elementOf(value))
+      return {*term, true};
+  return {termOf(value)};
+}
+
+/// The pieces as one view, if they are one view of one tensor, shifted in equal steps.
+std::optional<IndexMap> joinViews(ArrayRef<Piece> pieces, size_t axis) {
+  const Term &first = pieces[0].term;
+  auto isAlike = [&](const Piece &piece) {
+    return piece.term.base == first.base && piece.term.view.guards.empty() &&
+           piece.term.view.digits == first.view.digits;
+  };
+  if (isEmpty(first.base) || !llvm::all_of(pieces, isAlike))
+    return std::nullopt;
+
+  IndexMap whole = first.view;
+  whole.digits[axis].insert(whole.digits[axis].begin(), std::ssize(pieces));
+  for (auto [i, index] : llvm::enumerate(whole.source)) {
+    int64_t shift = pieces[1].term.view.source[i].offset - index.offset;
+    for (auto [number, piece] : llvm::enumerate(pieces))
+      if (piece.term.view.source[i] != Linear{index.offset + int64_t(number) * shift, index.steps})
+        return std::nullopt;
+    index.steps.insert(index.steps.begin() + ptrdiff_t(whole.firstDigit(axis)), shift);
+  }
+  whole.simplify();
+  return whole;
+}
+
+} // namespace
+
+void foldConcats(func::FuncOp function) {
+  rewrite(function, [](Operation *op, Builder &builder) -> Values {
+    auto concat = dyn_cast<ConcatOp>(op);
+    if (!concat || concat.getInputs().size() < 2 || looksConstant(concat))
+      return {};
+    auto pieces = llvm::map_to_vector(concat.getInputs(), pieceOf);
+    std::optional<IndexMap> view = joinViews(pieces, concat.getAxis());
+    if (!view)
+      return {};
+    Value whole = builder.view(pieces[0].term.base, *view);
+    if (llvm::none_of(pieces, [](const Piece &piece) { return piece.isNegated; }))
+      return {whole};
+
+    auto [type, shape] = typeOf(concat.getInputs()[0]);
+    Values signs = llvm::map_to_vector(pieces, [&](const Piece &piece) {
+      return builder.number({type, {shape[concat.getAxis()]}}, piece.isNegated ? -1 : 1);
+    });
+    Shape axes(shape.size(), -1);
+    axes[concat.getAxis()] = 0;
+    return {builder.apply(Opcode::Mul, whole,
+                          builder.select(builder.concat(signs, 0), view->shape(), axes))};
+  });
+  tidy(function);
+}
+
+} // namespace tilec::graph
