@@ -1,7 +1,7 @@
 # tilec_library(Name [dependency...]): a static library of the sources under the current folder.
 function(tilec_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  add_library(Tilec${name} STATIC ${sources} "${PROJECT_SOURCE_DIR}/cmake/Empty.cpp")
+  add_library(Tilec${name} STATIC ${sources})
   target_include_directories(Tilec${name} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
   target_link_libraries(Tilec${name} PUBLIC ${ARGN})
   set_property(GLOBAL APPEND PROPERTY TILEC_LIBRARIES Tilec${name})

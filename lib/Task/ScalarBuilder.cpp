@@ -205,16 +205,6 @@ ScalarProgram ScalarBuilder::finish(std::vector<Id> results, Id storePosition) c
   return program;
 }
 
-std::vector<size_t> inputsOf(const ScalarProgram &program) {
-  std::vector<size_t> inputs;
-  for (const Instruction &instruction : program.instructions)
-    if (instruction.opcode == Opcode::Input)
-      inputs.push_back(instruction.immediate);
-  std::ranges::sort(inputs);
-  inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
-  return inputs;
-}
-
 bool widens(ScalarType from, ScalarType to) {
   return isFloat(from) ? to == ScalarType::F32 : !isFloat(to) && to > from;
 }

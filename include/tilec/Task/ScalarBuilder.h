@@ -47,9 +47,6 @@ private:
   std::map<Instruction, Id> known;
 };
 
-/// The operands that a program reads, ascending.
-std::vector<size_t> inputsOf(const ScalarProgram &program);
-
 /// Whether converting keeps every value.
 bool widens(ScalarType from, ScalarType to);
 

@@ -1,6 +1,6 @@
-#include "Random.h"
+#include "Cases.h"
 #include "Tiles.h"
-#include "tilec/Layout/Spread.h"
+#include "tilec/Layout/MoveCost.h"
 
 #include <gtest/gtest.h>
 
@@ -45,15 +45,6 @@ Label labelOf(int64_t element, int64_t byte) {
 uint64_t fillOf(ScalarType type) {
   return 0x0807060504030201 & (UINT64_MAX >> (64 - 8 * sizeOf(type)));
 }
-
-struct Case {
-  Target target;
-  Layout source;
-  IndexMap view;
-  Layout destination;
-
-  Move move() const { return {source, view, destination}; }
-};
 
 Case randomCase(uint64_t seed, ScalarType type) {
   Random random(seed);
@@ -117,20 +108,6 @@ testing::AssertionResult delivers(const std::vector<Move> &moves, const Shape &w
 
 testing::AssertionResult delivers(const Case &c) {
   return delivers({c.move()}, tabulate(c.view, c.source.shape()), c.target);
-}
-
-/// Row-major shards, on a grid whose last axis is innermost.
-Layout cutInto(ScalarType type, const Shape &shape, const Shape &parts, int64_t replicas = 1) {
-  Layout layout = Layout::whole(type, shape);
-  if (replicas > 1)
-    layout.replicas = {{replicas, 1}};
-  layout.points = replicas;
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    layout.axes[axis].block = ceilDiv(shape[axis], parts[axis]);
-    layout.axes[axis].pointStride = layout.points;
-    layout.points *= layout.axes[axis].parts();
-  }
-  return layout;
 }
 
 TEST(Layout, StoresPanelsInTheMatrixUnitsOrder) {
@@ -233,23 +210,6 @@ TEST(Move, IsFreeOnlyIfNoByteChangesPlace) {
   EXPECT_FALSE(estimate({rows, flatten, thirds}, target).free);
 }
 
-/// A matrix that changes its grid, as between two operations of a model.
-Case regridding(uint64_t seed) {
-  Random random(seed);
-  Shape shape = {random.between(100, 800), 16 * random.between(8, 72)};
-  auto grid = [&](int64_t replicas) {
-    int64_t columns = random.between(1, 8);
-    Layout layout = cutInto(F16, shape, {64 / replicas / columns, columns}, replicas);
-    layout.axes[1].block = roundUp(layout.axes[1].block, 16);
-    if (random.oneIn(2)) {
-      layout.axes[1].panel = 16;
-      layout.order = {1, 0, 1};
-    }
-    return layout;
-  };
-  return {{.tiles = 64}, grid(1), IndexMap::identity(shape), grid(random.oneOf({1, 2, 3, 4}))};
-}
-
 /// The share of the ratios that lie within `factor` of 1.
 double shareWithin(const std::vector<double> &ratios, double factor) {
   auto isClose = [&](double ratio) { return ratio <= factor && ratio * factor >= 1; };
@@ -272,71 +232,6 @@ TEST(MoveCost, IsUsuallyCloseToTheExpandedTransfers) {
   EXPECT_GE(shareWithin(loads, 2), 0.95);
   EXPECT_EQ(shareWithin(loads, 8), 1);
   EXPECT_GE(shareWithin(ends, 2), 0.85);
-}
-
-/// Stores a weight as `spread` says, runs its multicast, and checks each replica of each shard.
-testing::AssertionResult multicasts(const Layout &layout, bool copyPerChip,
-                                    const Target &target) try {
-  Spread pieces = spread(layout, copyPerChip, target);
-  std::vector<int32_t> holders, taken(target.chips, 0);
-  for (int64_t chip : pieces.pieceChips) {
-    if (taken[chip] == target.tiles)
-      fail("chip {} has more pieces than tiles", chip);
-    holders.push_back(int32_t(chip * target.tiles + taken[chip]++));
-  }
-  int64_t bytes = layout.storage().chunkBytes, wrong = 0;
-  auto labelAt = [&](int64_t shard, int64_t byte) { return Label(256 + shard * bytes + byte); };
-  Tiles tiles(target, {pieces.pieceBytes, bytes});
-  for (auto [shard, chip, start] : pieces.slots)
-    for (int64_t byte = 0; byte < bytes; ++byte)
-      tiles.at(holders.at((start + byte) / pieces.pieceBytes), SourceBuffer,
-               (start + byte) % pieces.pieceBytes) = labelAt(shard, byte);
-
-  Expansion expansion = expand(pieces, holders, layout, target);
-  tiles.exchange(expansion.groups);
-  tiles.compute(expansion.copies);
-  for (int64_t shard = 0; shard < layout.shardCount(); ++shard)
-    for (int32_t tile : layout.tilesOf(layout.shard(shard), target))
-      for (int64_t byte = 0; byte < bytes; ++byte)
-        wrong += tiles.at(tile, DestinationBuffer, byte) != labelAt(shard, byte);
-  return wrong ? testing::AssertionFailure() << wrong << " bytes are wrong"
-               : testing::AssertionSuccess();
-} catch (const Error &error) {
-  return testing::AssertionFailure() << error.what();
-}
-
-TEST(Spread, EveryReplicaReceivesItsShard) {
-  for (int seed = 0; seed < seeds / 4; ++seed) {
-    Random random(seed);
-    Target target{.chips = random.between(1, 3), .tiles = random.oneOf({1, 3, 4, 8})};
-    Layout layout = random.layout(F16, random.shape(1000), target.totalTiles(), true);
-    EXPECT_TRUE(multicasts(layout, random.oneIn(2), target)) << "seed " << seed;
-  }
-}
-
-TEST(Spread, StoresAWeightOnceAndEvenly) {
-  // 256 × 256 × 2 bytes over 64 tiles, although kernels read 16 copies.
-  Spread pieces = spread(cutInto(F16, {256, 256}, {4, 1}, 16), false, {.tiles = 64});
-  EXPECT_EQ(pieces.pieceBytes, 2048);
-  EXPECT_EQ(pieces.pieceChips.size(), 64);
-}
-
-TEST(Spread, IsCloseToItsEstimate) {
-  for (int seed = 0; seed < seeds; ++seed) {
-    SCOPED_TRACE(seed);
-    Case c = regridding(seed);
-    Spread pieces = spread(c.destination, false, c.target);
-    std::vector<int32_t> holders(pieces.pieceChips.size());
-    std::iota(holders.begin(), holders.end(), 0);
-    Traffic real = trafficOf(expand(pieces, holders, c.destination, c.target).groups, c.target);
-
-    SpreadCost cost = estimateSpread(c.destination, false, c.target);
-    EXPECT_EQ(cost.pieceBytes, pieces.pieceBytes);
-    if (real.load == 0)
-      continue;
-    EXPECT_NEAR(double(cost.move.load) / double(real.load), 1, 0.2);
-    EXPECT_GE(2 * cost.move.ends, real.ends);
-  }
 }
 
 } // namespace

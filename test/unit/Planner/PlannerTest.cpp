@@ -44,7 +44,7 @@ void checkCalls(const Placement &placement, const Target &target) {
   for (const auto &[call, counterSteps] : program.body) {
     verify(call);
     for (Access access : {Access::Read, Access::Write}) {
-      const std::vector<Operand> &side = access == Access::Read ? call.reads : call.writes;
+      const std::vector<Operand> &side = operandsOf(call, access);
       for (size_t i = 0; i < side.size(); ++i)
         if (auto [begin, end] = extentOf(call, access, i);
             begin < 0 || end > bytes.at(side[i].buffer))

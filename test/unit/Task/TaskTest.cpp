@@ -157,7 +157,6 @@ TEST(ScalarBuilder, FinishesWithOnlyWhatTheResultsNeed) {
   builder.apply(Exp, unused);
   ScalarProgram program = builder.finish({builder.apply(Sub, early, late)});
   EXPECT_EQ(toString(program), "a = in0:f32; b = in2:f32; c = sub(a, b); yield c");
-  EXPECT_EQ(inputsOf(program), (std::vector<size_t>{0, 2}));
 }
 
 /// One of each kind. All extents differ, so that no two axes can be mistaken for one another.
