@@ -46,6 +46,7 @@ func.func @main() {
 // RUN: %{check}
 // b → e. The first phase brings it, so it goes last.
 // CHECK: exchange.phase
+// CHECK-NOT: exchange.phase
 // CHECK: exchange.compute
 // CHECK-NOT: exchange.phase
 // AUDIT-DAG: "first_hazards":{"read_after_write":true,"write_after_read":false,"write_after_write":false}

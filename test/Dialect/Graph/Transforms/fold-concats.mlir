@@ -2,7 +2,11 @@
 
 // A rotary embedding's [−x[4:8], x[0:4]] starts at 4, and its second half 4 before that.
 // CHECK-LABEL: @rotate_half
-// CHECK:      %[[SIGNS:.*]] = graph.concat {{.*}} -> tensor<8xf32>
+// CHECK-NEXT: %[[MINUS:.*]] = graph.map <"a = -1:f32;
+// CHECK-NEXT: %[[FIRST:.*]] = graph.view %[[MINUS]] <[4] -> []>
+// CHECK-NEXT: %[[PLUS:.*]] = graph.map <"a = 1:f32;
+// CHECK-NEXT: %[[SECOND:.*]] = graph.view %[[PLUS]] <[4] -> []>
+// CHECK-NEXT: %[[SIGNS:.*]] = graph.concat %[[FIRST]], %[[SECOND]] along 0
 // CHECK-NEXT: %[[SWAPPED:.*]] = graph.view %arg0 <[3, (2, 4)] -> [d0, 0 - 4 * d1 + d2 + 4]>
 // CHECK-NEXT: %[[ROWS:.*]] = graph.view %[[SIGNS]] <[3, 8] -> [d1]>
 // CHECK-NEXT: graph.map {{.*}}mul{{.*}}(%[[SWAPPED]], %[[ROWS]])

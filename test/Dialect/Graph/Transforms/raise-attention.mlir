@@ -76,7 +76,8 @@ func.func @strictly_causal(%q: !heads, %k: !heads, %v: !heads) -> !heads {
 // The kernel hides only later keys, so this mask stays an operand.
 // CHECK-LABEL: @sees_only_the_future
 // CHECK: %[[MASK:.*]] = graph.map {{.*}}select({{.}}, 0:f32, -inf:f32)
-// CHECK: graph.attention(%arg0, %arg1, %arg2, %{{.*}}) {factor =
+// CHECK-NEXT: %[[EACH_HEAD:.*]] = graph.view %[[MASK]]
+// CHECK-NEXT: graph.attention(%arg0, %arg1, %arg2, %[[EACH_HEAD]]) {factor =
 func.func @sees_only_the_future(%q: !heads, %k: !heads, %v: !heads) -> !heads {
   %product = graph.contract(%q, %k) : (!heads, !heads) -> !scores
   %iota = graph.iota : tensor<4xi64>

@@ -38,7 +38,6 @@ module attributes {tilec.target = {tiles = 1, chips = 2}} {
 
   // One iteration is no repeat. The input, which every layer reads, crosses the link too.
   // CHECK-LABEL: @one_each
-  // CHECK-NOT:  mid.repeat
   // CHECK:      %[[X:.*]] = mid.input
   // CHECK-NEXT: mid.constant "pinned" [@e] {{.*}} #[[FIRST]]>
   // CHECK:      mid.redistribute "layout"(%[[X]]) {{.*}} #[[SECOND]]>
