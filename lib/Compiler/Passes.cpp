@@ -3,6 +3,7 @@
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
+#include "tilec/Compiler/Compiler.h"
 #include "tilec/Conversion/GraphToMid.h"
 #include "tilec/Conversion/LinalgToGraph.h"
 #include "tilec/Conversion/Lowerings.h"
@@ -25,6 +26,8 @@ struct Settings {
 };
 
 struct Transform {
+  /// The level that it starts from.
+  Level level;
   StringRef flag, summary;
   std::function<void(ModuleOp, const Settings &)> run;
 };
@@ -65,33 +68,54 @@ void allocateArenas(ModuleOp module) {
 }
 
 const Transform transforms[] = {
-    {"linalg-to-graph", "Import linalg, tensor, TOSA and tm_tensor ops",
+    {Level::Linalg, "linalg-to-graph", "Import linalg, tensor, TOSA and tm_tensor ops",
      [](ModuleOp module, const Settings &settings) {
        convertLinalgToGraph(module, settings.import);
      }},
-    {"raise-idioms", "Find norms, softmaxes and attention", eachProgram<graph::raiseIdioms>},
-    {"fold-concats", "Make views of concats that only rearrange", eachProgram<graph::foldConcats>},
-    {"sink-views", "Restate maps in the axes of what they read", eachProgram<graph::sinkViews>},
-    {"fold-scales", "Fold batch norms into weights", eachProgram<graph::foldScales>},
-    {"join-products", "Join products that share an input", eachProgram<graph::joinProducts>},
-    {"fuse-maps", "Merge maps into their users", eachProgram<graph::fuseMaps>},
-    {"name-operations", "Name ops after their weights", eachProgram<graph::nameOperations>},
-    {"assign-precision", "Narrow or widen ops, and raise GELU", assignPrecision},
-    {"split-large-products", "Cut products that would crowd the machine",
+    {Level::Graph, "raise-idioms", "Find norms, softmaxes and attention",
+     eachProgram<graph::raiseIdioms>},
+    {Level::Graph, "fold-concats", "Make views of concats that only rearrange",
+     eachProgram<graph::foldConcats>},
+    {Level::Graph, "sink-views", "Restate maps in the axes of what they read",
+     eachProgram<graph::sinkViews>},
+    {Level::Graph, "fold-scales", "Fold batch norms into weights", eachProgram<graph::foldScales>},
+    {Level::Graph, "join-products", "Join products that share an input",
+     eachProgram<graph::joinProducts>},
+    {Level::Graph, "fuse-maps", "Merge maps into their users", eachProgram<graph::fuseMaps>},
+    {Level::Graph, "name-operations", "Name ops after their weights",
+     eachProgram<graph::nameOperations>},
+    {Level::Graph, "assign-precision", "Narrow or widen ops, and raise GELU", assignPrecision},
+    {Level::Graph, "split-large-products", "Cut products that would crowd the machine",
      eachProgram<graph::splitLargeProducts>},
-    {"store-hard-views", "Store the views that no move can make",
+    {Level::Graph, "store-hard-views", "Store the views that no move can make",
      eachProgram<graph::storeHardViews>},
-    {"split-constants", "Split off constant expressions", wholeModule<graph::splitConstants>},
-    {"outline-repeats", "Turn identical layers into repeats", eachProgram<graph::outlineRepeats>},
-    {"graph-to-mid", "Plan shards", wholeModule<planShards>},
-    {"deal-layers", "Deal a plan for one chip out to all of them", wholeModule<mid::dealLayers>},
-    {"mid-to-tile", "Expand tasks into kernel calls on buffers", wholeModule<convertMidToTile>},
-    {"tile-to-exchange", "Expand moves into phases of transfers",
+    {Level::Graph, "split-constants", "Split off constant expressions",
+     wholeModule<graph::splitConstants>},
+    {Level::Graph, "outline-repeats", "Turn identical layers into repeats",
+     eachProgram<graph::outlineRepeats>},
+    {Level::Graph, "graph-to-mid", "Plan shards", wholeModule<planShards>},
+    {Level::Mid, "deal-layers", "Deal a plan for one chip out to all of them",
+     wholeModule<mid::dealLayers>},
+    {Level::Mid, "mid-to-tile", "Expand tasks into kernel calls on buffers",
+     wholeModule<convertMidToTile>},
+    {Level::Tile, "tile-to-exchange", "Expand moves into phases of transfers",
      wholeModule<convertTileToExchange>},
-    {"consolidate-copies", "Hoist and sink local copies, and merge phases",
+    {Level::Exchange, "consolidate-copies", "Hoist and sink local copies, and merge phases",
      wholeModule<consolidateCopies>},
-    {"allocate-arenas", "Give each buffer an address", wholeModule<allocateArenas>},
+    {Level::Exchange, "allocate-arenas", "Give each buffer an address",
+     wholeModule<allocateArenas>},
 };
+
+void requireLevel(ModuleOp module, const Transform &transform) {
+  if (transform.level == Level::Linalg)
+    return;
+  for (func::FuncOp function : programsOf(module))
+    for (Operation &op : function.getOps())
+      if (op.getName().getDialectNamespace() != StringRef(nameOf(transform.level)) &&
+          !isa<func::ReturnOp>(op))
+        fail("--{} works on the {} level, and '{}' is not of it", transform.flag.str(),
+             nameOf(transform.level), op.getName().getStringRef().str());
+}
 
 /// Our passes are plain functions that throw, and this is the pass around any of them.
 class TransformPass : public OperationPass<ModuleOp> {
@@ -121,6 +145,7 @@ public:
         target.tiles = tiles;
         setTarget(module, target);
       }
+      requireLevel(module, transform);
       transform.run(module, settings);
     };
     if (failed(diagnose([&] { return mlir::emitError(module.getLoc()); }, run)))
