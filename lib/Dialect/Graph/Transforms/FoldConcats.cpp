@@ -12,6 +12,18 @@ struct Piece {
   bool isNegated = false;
 };
 
+/// Multiplying by −1 need not flip the sign of a NaN, which only a later product makes harmless.
+bool isOnlyMultiplied(Value value) {
+  auto user = dyn_cast_or_null<MapOp>(soleUserOf(value));
+  if (!user || !isFloat(elementOf(value)) || user.getNumResults() != 1)
+    return false;
+  std::set<Opcode> opcodes;
+  for (const Instruction &instruction : user.getProgram().getValue().instructions)
+    opcodes.insert(instruction.opcode);
+  return opcodes.contains(Opcode::Mul) && !opcodes.contains(Opcode::CopySign) &&
+         !opcodes.contains(Opcode::Bitcast);
+}
+
 Piece pieceOf(Value value) {
   Expression e(shapeOf(value));
   Expression::Id id = e.leaf(value);
@@ -62,6 +74,8 @@ void foldConcats(func::FuncOp function) {
     Value whole = builder.view(pieces[0].term.base, *view);
     if (llvm::none_of(pieces, [](const Piece &piece) { return piece.isNegated; }))
       return {whole};
+    if (!isOnlyMultiplied(concat))
+      return {};
 
     auto [type, shape] = typeOf(concat.getInputs()[0]);
     Values signs = llvm::map_to_vector(pieces, [&](const Piece &piece) {

@@ -10,7 +10,20 @@
 // CHECK-NEXT: %[[SWAPPED:.*]] = graph.view %arg0 <[3, (2, 4)] -> [d0, 0 - 4 * d1 + d2 + 4]>
 // CHECK-NEXT: %[[ROWS:.*]] = graph.view %[[SIGNS]] <[3, 8] -> [d1]>
 // CHECK-NEXT: graph.map {{.*}}mul{{.*}}(%[[SWAPPED]], %[[ROWS]])
-func.func @rotate_half(%x: tensor<3x8xf32>) -> tensor<3x8xf32> {
+func.func @rotate_half(%x: tensor<3x8xf32>, %sines: tensor<3x8xf32>) -> tensor<3x8xf32> {
+  %low = graph.view %x <[3, 4] -> [d0, d1]> : tensor<3x8xf32> -> tensor<3x4xf32>
+  %high = graph.view %x <[3, 4] -> [d0, d1 + 4]> : tensor<3x8xf32> -> tensor<3x4xf32>
+  %negated = graph.map <"a = in0:f32; b = neg(a); yield b">(%high) : (tensor<3x4xf32>) -> tensor<3x4xf32>
+  %y = graph.concat %negated, %low along 1 : (tensor<3x4xf32>, tensor<3x4xf32>) -> tensor<3x8xf32>
+  %z = graph.map <"a = in0:f32; b = in1:f32; c = mul(a, b); yield c">(%y, %sines) : (tensor<3x8xf32>, tensor<3x8xf32>) -> tensor<3x8xf32>
+  return %z : tensor<3x8xf32>
+}
+
+// The result shows the sign of each NaN, which a product by −1 may not flip.
+// CHECK-LABEL: @negation_returned
+// CHECK:      %[[NEGATED:.*]] = graph.map {{.*}}neg
+// CHECK-NEXT: graph.concat %[[NEGATED]]
+func.func @negation_returned(%x: tensor<3x8xf32>) -> tensor<3x8xf32> {
   %low = graph.view %x <[3, 4] -> [d0, d1]> : tensor<3x8xf32> -> tensor<3x4xf32>
   %high = graph.view %x <[3, 4] -> [d0, d1 + 4]> : tensor<3x8xf32> -> tensor<3x4xf32>
   %negated = graph.map <"a = in0:f32; b = neg(a); yield b">(%high) : (tensor<3x4xf32>) -> tensor<3x4xf32>
