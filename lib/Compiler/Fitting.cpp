@@ -204,7 +204,7 @@ std::optional<Lowered> planInTurns(Job &job, ModuleOp graph) {
     return lowered.memory.fits ? std::optional(std::move(lowered)) : std::nullopt;
   } catch (const Error &) {
     // A plan entry may ask for more than one chip's tiles.
-    if (job.plan.entries.empty())
+    if (job.plan.entries.empty() || job.plan.chipsTakeTurns == true)
       throw;
     return std::nullopt;
   }

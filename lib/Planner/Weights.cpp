@@ -13,6 +13,8 @@ void shareWeights(const Problem &planned, const Plan &plan, Problem &problem) {
   for (size_t i = 0; i < planned.nodes.size(); ++i)
     byName[planned.nodes[i].name] = i;
   for (Node &node : problem.nodes) {
+    // A user's grid suits the largest size only.
+    node.pin = node.finishPin = {};
     auto twin = byName.find(node.name);
     if (node.name.empty() || twin == byName.end() ||
         planned.nodes[twin->second].task.kind != node.task.kind)
@@ -24,8 +26,7 @@ void shareWeights(const Problem &planned, const Plan &plan, Problem &problem) {
       node.pin = whole;
     if (node.kind != Node::Kind::Compute)
       continue;
-    // A user's grid suits the largest size only.
-    node.pin = node.finishPin = {};
+
     for (size_t i = 0; i < std::min(routes.size(), node.operands.size()); ++i) {
       if (routes[i].kind < Route::Kind::Spread || !isLarge(layouts.operands[i]) ||
           node.operands[i].view.shape() != signature.stored[i])

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from compiling import check, error_of, read_json, schedule, simulate, tilec
+from compiling import check, error_of, package, read_json, schedule, simulate, tilec
 from models import Model, decoder, mlp
 from programs import mpirun, run
 
@@ -58,9 +58,8 @@ def test_chips_take_turns_at_layers(chips, layers):
     assert read_json("plan.json")["chips_take_turns"]
     sizes = weights_on_chips(chips, 6)
     assert min(sizes) > sum(sizes) / chips / 3
-    package = Path("model.pkg").read_bytes()
-    tilec(f"{flags} --plan plan.json")
-    assert Path("model.pkg").read_bytes() == package
+    saved = Path("model.pkg").read_bytes()
+    assert package(f"{flags} --plan plan.json") == saved
 
 
 def test_chips_take_turns_where_that_is_quicker():
@@ -170,6 +169,30 @@ def test_dynamic_sizes_share_their_weights(flags):
     for length in (1, 7, 24, 48):
         assert error_of(heavy(length=length)) < 1e-5
     assert read_json("run.json")["cycles"] == read_json("stats.json")["cycles"]
+
+
+def test_dynamic_sizes_share_weights_that_several_turns_read():
+    model = Model(open_size=7)
+    x = model.input("x", (7, 144))
+    weights = [model.weight(f"w{number}.weight", (144, 144), 1 / 12) for number in range(2)]
+    for layer in range(8):
+        x = model.map("tanh", model.einsum("ik,jk->ij", x, weights[layer % 2]))
+    Path("turns.json").write_text(json.dumps({"chips_take_turns": True}))
+    flags = "--chips 3 --tiles 3 --plan turns.json --dynamic"
+    one, two = (check(model.returning(x), f"{flags} {sizes}") for sizes in ("7", "1,7"))
+    assert two["resident_bytes"] < 1.1 * one["resident_bytes"]
+
+
+@pytest.mark.parametrize("sizes", ["1,64", "48,64"])
+def test_a_saved_plan_reproduces_a_dynamic_concatenation(sizes):
+    model = Model(open_size=64)
+    x, y = (model.input(name, (64, 2)) for name in "xy")
+    text = f"tensor.concat dim(1) %x, %y : ({model.type_of(x.data)}, {model.type_of(y.data)})"
+    both = model.emit(f"{text} -> TYPE", np.hstack([x.data, y.data]))
+    flags = f"--tiles 4 --dynamic {sizes}"
+    check(model.returning(model.map("tanh", both)), f"{flags} --save-plan plan.json")
+    saved = Path("model.pkg").read_bytes()
+    assert package(f"{flags} --plan plan.json") == saved
 
 
 def test_another_length_is_refused_or_padded():

@@ -18,8 +18,9 @@ struct Turn {
   int64_t chip = 0;
 };
 
-/// The chip of each turn's largest weight. The programs of a package must agree, to share it.
-using Homes = DenseMap<Attribute, int64_t>;
+/// The chip of a turn, by its largest weight and how many turns have read that before. The programs
+/// of a package must agree, to share it.
+using Homes = DenseMap<std::pair<Attribute, int64_t>, int64_t>;
 
 void weigh(Turn &turn, const Target &target) {
   llvm::SetVector<Operation *> constants;
@@ -80,14 +81,15 @@ void chooseChips(std::vector<Turn> &turns, const Target &target, Homes &homes) {
   for (const Turn &turn : turns)
     total += turn.bytes;
   int64_t chip = 0;
-  const Homes earlier = homes;
+  DenseMap<Attribute, int64_t> reads;
   for (Turn &turn : turns) {
     // A turn without weights stays with the values that it reads.
     if (turn.bytes > 0)
       chip = std::max(chip, int64_t((before + turn.bytes / 2) / total * double(target.chips)));
-    turn.chip = chip = earlier.lookup_or(turn.largestWeight, std::min(chip, target.chips - 1));
-    if (turn.largestWeight)
-      homes.try_emplace(turn.largestWeight, chip);
+    chip = std::min(chip, target.chips - 1);
+    if (Attribute weight = turn.largestWeight)
+      chip = homes.try_emplace({weight, reads[weight]++}, chip).first->second;
+    turn.chip = chip;
     before += turn.bytes;
   }
 }
