@@ -36,7 +36,7 @@ bool isLocalCopy(const Call &call) {
 }
 
 Footprint footprintOf(const Call &call, Access access, size_t index) {
-  const Operand &operand = (access == Access::Read ? call.reads : call.writes)[index];
+  const Operand &operand = operandsOf(call, access)[index];
   if (isLocalCopy(call))
     return {operand.buffer, access, copyPattern(call, access, operand), true, operand.advance};
   ByteRange extent = extentOf(call, access, index);

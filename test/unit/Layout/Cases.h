@@ -1,5 +1,5 @@
-#ifndef TILEC_TEST_UNIT_LAYOUT_CASES_H
-#define TILEC_TEST_UNIT_LAYOUT_CASES_H
+#ifndef TILEC_TEST_LAYOUT_CASES_H
+#define TILEC_TEST_LAYOUT_CASES_H
 
 #include "Random.h"
 #include "tilec/Layout/Move.h"
@@ -49,4 +49,4 @@ inline Case regridding(uint64_t seed) {
 
 } // namespace tilec::test
 
-#endif // TILEC_TEST_UNIT_LAYOUT_CASES_H
+#endif // TILEC_TEST_LAYOUT_CASES_H

@@ -1,5 +1,6 @@
 #include "Cases.h"
 #include "Tiles.h"
+#include "tilec/Layout/Expansion.h"
 #include "tilec/Layout/MoveCost.h"
 
 #include <gtest/gtest.h>

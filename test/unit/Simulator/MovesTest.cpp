@@ -108,8 +108,7 @@ TEST(Extents, AKernelNeitherChangesNorUsesAnythingOutsideThem) {
   for (size_t trial = 0; trial < 450; ++trial) {
     Call call = calls.next(static_cast<Kernel>(trial % enumNames(Kernel{}).size()));
     auto copy = [&](Access access, const Bytes &from, Bytes &to) {
-      for (size_t index = 0; index < (access == Access::Read ? call.reads : call.writes).size();
-           ++index) {
+      for (size_t index = 0; index < operandsOf(call, access).size(); ++index) {
         ByteRange extent = extentOf(call, access, index);
         std::memcpy(&to[extent.begin - base], &from[extent.begin - base], extent.size());
       }
