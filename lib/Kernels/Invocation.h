@@ -12,6 +12,8 @@ struct Invocation {
   /// The reads, then the writes.
   std::span<std::byte *const> operands;
   std::span<const int64_t> counters;
+  /// As in `TileBytes`.
+  int64_t nextTile = 0;
 
   /// The operand's first stride, if it has one, separates the rows.
   Block read(size_t index) const { return rowsOf(call.reads[index], operands[index]); }

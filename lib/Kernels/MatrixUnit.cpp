@@ -16,9 +16,12 @@ public:
         panel(panelOf(gemmMode(left.type, out.type))), rows(invocation.call.rows),
         inner(roundUp(invocation.call.inner, panel.depth)),
         width(roundUp(invocation.call.width, panel.width)),
-        scale(isF8(left.type) ? invocation.scale(2, 2) : 0) {}
+        scale(isF8(left.type) ? invocation.scale(2, 2) : 0) {
+    if (invocation.nextTile)
+      lookAhead(invocation.nextTile);
+  }
 
-  void run(bool accumulate) const {
+  void run(bool accumulate) {
     for (int64_t column = 0; column < width; column += Strip::groupWidth)
       for (int64_t k = 0; k < inner; k += Strip::maxDepth)
         multiplyPiece({k, std::min(Strip::maxDepth, inner - k), column,
@@ -30,6 +33,17 @@ private:
   struct Piece {
     int64_t k, depth, column, width;
   };
+
+  void lookAhead(int64_t nextTile) {
+    auto add = [&](const Block &operand, int64_t elements) {
+      lookahead.add(reinterpret_cast<uintptr_t>(operand.data) + nextTile,
+                    elements * sizeOf(operand.type));
+    };
+    add(weights, inner * width);
+    add(left, rows * inner);
+    add(out, rows * width);
+    lookahead.spreadOver(rows / 6 * (width / Strip::width) * (inner / panel.depth));
+  }
 
   /// The rows of one panel of the left factor or the output, whose own stride separates panels.
   static Block rowsOfPanel(const Block &panels, int64_t index) {
@@ -59,13 +73,14 @@ private:
     return packed;
   }
 
-  void multiplyPiece(const Piece &piece, bool accumulate) const {
+  void multiplyPiece(const Piece &piece, bool accumulate) {
     const float *packed = packWeights(piece);
     alignas(64) float leftRows[Strip::maxRows * Strip::leftPitch];
     Strip strip{.left = leftRows,
                 .depth = piece.depth,
                 .panelDepth = panel.depth,
-                .accumulate = accumulate};
+                .accumulate = accumulate,
+                .lookahead = &lookahead};
     // Garbage in one panel's padding columns must not slow the other panels.
     std::array<bool, Strip::groupWidth / Strip::width> saturating = {};
     for (int64_t row = 0; row < rows; row += Strip::maxRows) {
@@ -104,6 +119,7 @@ private:
   Panel panel;
   int64_t rows, inner, width;
   int scale;
+  Lookahead lookahead;
 };
 
 } // namespace

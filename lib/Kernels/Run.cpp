@@ -124,7 +124,7 @@ void PreparedCall::run(TileBytes memory, std::span<const int64_t> iterations) co
         int64_t first = advanced(operand.address, operand.advance, iterations);
         operands.push_back(memory.bytes + (advanced(first, operand.times, time) - memory.base));
       }
-    runOnce({*call, operands, counters}, nest.get());
+    runOnce({*call, operands, counters, memory.nextTile}, nest.get());
   } while (increment(time, call->times));
 }
 

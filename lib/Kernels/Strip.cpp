@@ -70,6 +70,8 @@ template <Rounding Mode, int64_t Rows> bool multiplyBlock(const Strip &strip, in
         [&](Floats sum, int64_t row, int64_t column) { Format().write(sum, place(row, column)); });
   } else {
     for (int64_t k = 0; k < strip.depth; k += strip.panelDepth) {
+      if (strip.lookahead)
+        strip.lookahead->step();
       sums.addProducts(left + k, strip.weights + k * Strip::width, strip.panelDepth);
       sums.forEach([](Floats &sum, int64_t, int64_t) {
         sum = fromHalves(toHalves(Mode == Rounding::Quick ? sum : saturateHalf(sum)));

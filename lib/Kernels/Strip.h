@@ -1,6 +1,7 @@
 #ifndef TILEC_LIB_KERNELS_STRIP_H
 #define TILEC_LIB_KERNELS_STRIP_H
 
+#include "Lookahead.h"
 #include "tilec/Kernels/Block.h"
 
 namespace tilec {
@@ -25,6 +26,8 @@ struct Strip {
   /// An f16 sum is rounded after each so many products. It divides `depth`.
   int64_t panelDepth = 0;
   bool accumulate = false;
+  /// If set, it takes a step for each panel of each few rows.
+  Lookahead *lookahead = nullptr;
 };
 
 /// `saturating` picks the slower way to round to f16, which is needed only if a sum is not finite.

@@ -22,7 +22,7 @@ public:
     return (tile - partition.begin) * hull.size() + (address - hull.begin);
   }
   std::byte *at(int32_t tile, int64_t address) const { return mapping + offsetOf(tile, address); }
-  TileBytes of(int32_t tile) const { return {at(tile, hull.begin), hull.begin}; }
+  TileBytes of(int32_t tile) const { return {at(tile, hull.begin), hull.begin, hull.size()}; }
 
   /// Has the system map these pages now, in runs, which is cheaper than a fault for each.
   void populate(const Footprint &footprint) const;

@@ -12,6 +12,8 @@ namespace tilec {
 struct TileBytes {
   std::byte *bytes = nullptr;
   int64_t base = 0;
+  /// How far on the next tile lies, which is likely to run the same call next. Only a hint.
+  int64_t nextTile = 0;
 };
 
 class LoopNest;
