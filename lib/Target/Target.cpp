@@ -143,6 +143,10 @@ Target parseTarget(std::string_view json, std::string_view fileName) try {
   throw Error(error.what(), ExitCode::BadInput, std::string(fileName));
 }
 
+int64_t hostLatencyOf(const Target &target) {
+  return target.hostLatencyCycles < 0 ? ceilDiv(target.clockHz, 100'000) : target.hostLatencyCycles;
+}
+
 int64_t codeBytes(const Target &target, int64_t storedItems) {
   return roundUp(target.baseCodeBytes + 64 * storedItems, target.region0Element);
 }

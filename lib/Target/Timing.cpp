@@ -110,7 +110,8 @@ bool sharesElement(const Target &target, const Call &call) {
 int64_t once(const Target &target, const Call &call) {
   switch (call.kernel) {
   case Kernel::Gemm:
-    return gemm(modeOf(call), call.rows, call.inner, call.width, hasSlowWeights(target, call));
+    return gemm(target, modeOf(call), call.rows, call.inner, call.width,
+                hasSlowWeights(target, call));
   case Kernel::Map:
     return map(call);
   case Kernel::Loop:
@@ -143,6 +144,8 @@ int64_t once(const Target &target, const Call &call) {
   fail("the machine has no kernel number {}", static_cast<int>(call.kernel));
 }
 
+constexpr int64_t gemmSetUp = 420;
+
 struct MatrixUnit {
   int64_t perRow, perPanel, leastPerPanel;
 };
@@ -157,11 +160,21 @@ int64_t call(const Target &target, const Call &call) {
   return checkedMul(product(call.times), once(target, call));
 }
 
+int64_t gemm(const Target &target, GemmMode mode, int64_t rows, int64_t inner, int64_t columns,
+             bool slowWeights) {
+  return gemmSetUp +
+         atRate(gemm(mode, rows, inner, columns, slowWeights) - gemmSetUp, target.matrixUnitScale);
+}
+
 int64_t gemm(GemmMode mode, int64_t rows, int64_t inner, int64_t columns, bool slowWeights) {
   auto [perRow, perPanel, leastPerPanel] = matrixUnit(mode);
   int64_t panels = ceilDiv(inner, panelOf(mode).depth) * ceilDiv(columns, panelOf(mode).width);
-  return 420 + checkedMul(panels, std::max(perRow * rows + perPanel, leastPerPanel) +
-                                      (slowWeights ? 32 : 0));
+  return gemmSetUp + checkedMul(panels, std::max(perRow * rows + perPanel, leastPerPanel) +
+                                            (slowWeights ? 32 : 0));
+}
+
+double peakRate(const Target &target, GemmMode mode) {
+  return static_cast<double>(peakRate(mode)) * target.matrixUnitScale;
 }
 
 int64_t peakRate(GemmMode mode) {
@@ -185,13 +198,12 @@ int64_t transpose(int64_t elementBytes, int64_t rows, int64_t width) {
 int64_t fill(int64_t bytes) { return 216 + 6 * ceilDiv(bytes, 48); }
 
 int64_t link(const Target &target, int64_t bytes, int64_t hops) {
-  return 900 + 375 * hops + ceilDiv(bytes, target.linkBytesPerCycle);
+  return 900 + target.linkLatencyCycles * hops + ceilDiv(bytes, target.linkBytesPerCycle);
 }
 
 int64_t host(const Target &target, int64_t chipBytes, int64_t tileBytes) {
-  int64_t tenMicroseconds = ceilDiv(target.clockHz, 100'000);
   __int128 rate = target.hostBytesPerSecond;
-  return tenMicroseconds * ceilDiv(tileBytes, 4096) +
+  return hostLatencyOf(target) * ceilDiv(tileBytes, 4096) +
          static_cast<int64_t>((__int128{chipBytes} * target.clockHz + rate - 1) / rate);
 }
 

@@ -12,7 +12,8 @@ namespace tilec {
 // clang-format off
 TILEC_RECORD(Target, name, chips, tiles, clock_hz, memory_base, region1_base, memory_limit,
              region0_element, region1_element, runtime_bytes, base_code_bytes, longest_transfer,
-             link_bytes_per_cycle, host_bytes_per_second);
+             link_bytes_per_cycle, host_bytes_per_second, matrix_unit_scale, exchange_scale,
+             host_latency_cycles, link_latency_cycles);
 TILEC_RECORD(Linear, offset, steps);
 TILEC_RECORD(Guard, value, limit);
 TILEC_RECORD(IndexMap, digits, source, guards);
@@ -35,9 +36,11 @@ TILEC_RECORD(HostGroup, origin, buffer, subject, type, section_advance, runs);
 TILEC_RECORD(Port, name, type, shape, dynamic_axes, range);
 TILEC_RECORD(Buffer, name, origin, bytes, tiles, resident, address, first_step, last_step);
 TILEC_RECORD(GridAxis, name, extent, parts, block, chunks);
-TILEC_RECORD(RejectedPlan, grid, reason, cycles);
-TILEC_RECORD(OperationInfo, name, kind, location, shapes, precision, grid, rejected, multiply_adds);
-TILEC_RECORD(Resident, name, section, bytes, pinned, tiles, offsets, addresses);
+TILEC_RECORD(RejectedPlan, grid, reason, cycles, pin);
+TILEC_RECORD(OperationInfo, name, kind, location, shapes, precision, grid, rejected, multiply_adds,
+             estimated_cycles);
+TILEC_RECORD(Resident, name, section, bytes, pinned, tiles, offsets, addresses, is_state);
+TILEC_RECORD(StateTensor, port, resident, type, runs);
 // clang-format on
 
 } // namespace tilec

@@ -35,13 +35,15 @@ struct Transfer {
   /// An index into the group's receiver sets.
   int32_t receivers = 0;
   bool paired = false;
+  /// The cycle of its phase at which it is sent, or -1 if the phase has no timetable.
+  int32_t start = -1;
 };
 
 /// The transfers that move one value.
 struct TransferGroup {
   int32_t origin = -1;
   Reason reason = Reason::Inputs;
-  /// As `Operand::buffer`. The destination is never resident.
+  /// As `Operand::buffer`. The destination is transient, or state.
   int32_t sourceBuffer = -1, destinationBuffer = -1;
   Shape sourceAdvance, destinationAdvance;
   std::vector<Transfer> transfers;
@@ -120,7 +122,8 @@ struct Buffer {
   int64_t bytes = 0;
   /// The tiles that hold something in it.
   int64_t tiles = 0;
-  /// An index into `Executable::residents` if this is a name for one, else -1.
+  /// An index into `Executable::residents` if this is a name for one, else -1. A program has at
+  /// most one name for each resident that is state.
   int32_t resident = -1;
   /// Set by allocation, for a transient buffer. It is live over steps [firstStep, lastStep].
   int64_t address = -1;
@@ -135,7 +138,10 @@ struct GridAxis {
 
 struct RejectedPlan {
   std::string grid, reason;
+  /// The planner's estimate for one iteration, as `OperationInfo::estimatedCycles` is.
   int64_t cycles = 0;
+  /// The entry of a plan file that would choose it, as JSON.
+  std::string pin;
 };
 
 /// What a report says about one operation of the model.
@@ -148,6 +154,8 @@ struct OperationInfo {
   std::vector<RejectedPlan> rejected;
   /// Without padding, over all its iterations.
   int64_t multiplyAdds = 0;
+  /// The planner's estimate for one iteration of the chosen plan, or 0.
+  int64_t estimatedCycles = 0;
 };
 
 struct Program {
@@ -158,12 +166,15 @@ struct Program {
   std::vector<Step> steps;
   std::vector<Buffer> buffers;
   std::vector<OperationInfo> operations;
+  /// The function that it was compiled from.
+  std::string entry = "main";
 };
 
-/// Weights that are loaded once: piece i is `bytes` bytes of the section, from offsets[i], at
+/// Weights or state, loaded once: piece i is `bytes` bytes of the section, from offsets[i], at
 /// addresses[i] on tiles[i]. A tile has at most one piece.
 struct Resident {
   std::string name;
+  /// Only state may have -1: it starts as zeros, and its `offsets` are not used.
   int32_t section = 0;
   int64_t bytes = 0;
   /// Whether kernels read it in place, so that all pieces need one address.
@@ -172,6 +183,22 @@ struct Resident {
   Shape offsets;
   /// Set by allocation.
   Shape addresses;
+  /// Whether calls and transfers may write it. It is then pinned, and keeps its bytes from one run
+  /// to the next, of any program.
+  bool isState = false;
+};
+
+/// Where the values of one mutable global lie. Each lies on one tile.
+struct StateTensor {
+  /// Its name, type and shape, as the model declares them.
+  Port port;
+  /// Several tensors may share one, as the caches of stacked layers do. -1 if it has no elements.
+  int32_t resident = -1;
+  /// The type on the tiles.
+  ScalarType type = ScalarType::F32;
+  /// An address here is an offset into the resident's piece on that tile, even after linking. A run
+  /// may span bytes of other tensors: only those that its blocks name are this one's.
+  std::vector<HostRun> runs;
 };
 
 /// A stretch of weight data in the package.
@@ -187,8 +214,9 @@ struct Executable {
   bool hasWeights = true;
   std::vector<Section> sections;
   std::vector<Resident> residents;
-  /// Largest first.
+  /// Those of one entry lie together, largest first.
   std::vector<Program> programs;
+  std::vector<StateTensor> state;
 };
 
 } // namespace tilec

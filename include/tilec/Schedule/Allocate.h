@@ -15,7 +15,8 @@ struct MemoryUse {
   /// Of one tile.
   int64_t capacity = 0;
 
-  /// The fullest tile, with room for any program. Its five parts sum to `peakTileBytes`.
+  /// The fullest tile, with room for any program. These five parts and `stateBytes` sum to
+  /// `peakTileBytes`.
   int32_t fullestTile = 0;
   int64_t runtimeBytes = 0, codeBytes = 0, tableBytes = 0, residentBytes = 0, arenaBytes = 0;
   int64_t peakTileBytes = 0;
@@ -29,6 +30,9 @@ struct MemoryUse {
   int32_t peakOrigin = -1;
   /// Indices into that program's buffers, largest first.
   std::vector<int32_t> liveBuffers;
+
+  /// On the fullest tile, and over all tiles. The figures for residents leave these out.
+  int64_t stateBytes = 0, totalStateBytes = 0;
 };
 
 /// Sets the address and live range of each transient buffer that a step touches (any other gets

@@ -27,7 +27,15 @@ struct Target {
   int64_t linkBytesPerCycle = 17;
   int64_t hostBytesPerSecond = 7'000'000'000;
 
+  /// Factors on the rate of the matrix unit, and on the bytes a cycle of a transfer.
+  double matrixUnitScale = 1, exchangeScale = 1;
+  /// For each 4 KiB that the busiest tile moves. -1 is ten microseconds, whatever the clock.
+  int64_t hostLatencyCycles = -1;
+  /// For each hop.
+  int64_t linkLatencyCycles = 375;
+
   int64_t totalTiles() const { return chips * tiles; }
+  int64_t tileMemoryBytes() const { return memoryLimit - memoryBase; }
   bool operator==(const Target &) const = default;
 };
 
@@ -37,6 +45,8 @@ std::string toJson(const Target &target);
 /// `fileName` is for errors.
 Target parseTarget(std::string_view json, std::string_view fileName);
 
+/// What `hostLatencyCycles` comes to.
+int64_t hostLatencyOf(const Target &target);
 /// The bytes reserved for the code of a tile with this many stored calls and phases.
 int64_t codeBytes(const Target &target, int64_t storedItems);
 /// What one phase adds to the table of a tile with this many sends and receives in it.
