@@ -21,6 +21,9 @@ from tilec.importer.linalg.dtypes import BOOL, INT64, DType, literal, type_name
 from tilec.importer.linalg.scalars import Operand, Scalar
 from tilec.importer.linalg.sizes import Factor, Formula, Shape, Size
 
+# A smaller tensor may be a scale, a bound or an exponent, whose value the compiler should see.
+SMALLEST_WEIGHT = 17
+
 
 def quoted(text: str) -> str:
     data = text.encode(errors="surrogateescape")
