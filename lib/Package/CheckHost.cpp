@@ -50,6 +50,24 @@ void claim(std::vector<int32_t> &owners, const HostBlock &block, size_t axis, in
   owners[element] = tile;
 }
 
+void checkOneOwner(const Port &port, std::span<const HostRun *const> runs) {
+  if (runs.size() < 2)
+    return;
+  constexpr int64_t most = int64_t{1} << 30;
+  if (product(port.shape) > most)
+    fail("it has more than the {} elements that can be checked", most);
+  std::vector<int32_t> owners(product(port.shape), -1);
+  for (const HostRun *run : runs)
+    for (const HostBlock &block : run->blocks)
+      if (product(block.counts) > 0)
+        claim(owners, block, 0, block.tensorOffset, run->tile);
+}
+
+void checkHeldAs(const Port &port, ScalarType type) {
+  if (type == ScalarType::F64 || isFloat(type) != isFloat(port.type))
+    fail("{} cannot be held as {}", nameOf(port.type), nameOf(type));
+}
+
 } // namespace
 
 void checkHostBlocks(const HostStep &step, std::span<const Port> ports) {
@@ -62,8 +80,7 @@ void checkHostBlocks(const HostStep &step, std::span<const Port> ports) {
     const Port &port = ports[group.subject];
     within([&] { return fmt::format("{} '{}'", nameOf(step.purpose), port.name); },
            [&] {
-             if (group.type == ScalarType::F64 || isFloat(group.type) != isFloat(port.type))
-               fail("{} cannot be held as {}", nameOf(port.type), nameOf(group.type));
+             checkHeldAs(port, group.type);
              for (const HostRun &run : group.runs) {
                int64_t elements = run.bytes / sizeOf(group.type);
                room[group.subject] += elements - checkRun(run, elements, product(port.shape));
@@ -84,20 +101,31 @@ void checkDeliveredOnce(const Program &program) {
 
   for (size_t index = 0; index < runsByPort.size(); ++index) {
     const Port &port = program.inputs[index];
-    if (runsByPort[index].size() < 2)
-      continue;
     within([&] { return fmt::format("input '{}'", port.name); },
-           [&] {
-             constexpr int64_t most = int64_t{1} << 30;
-             if (product(port.shape) > most)
-               fail("it has more than the {} elements that can be checked", most);
-             std::vector<int32_t> owners(product(port.shape), -1);
-             for (const HostRun *run : runsByPort[index])
-               for (const HostBlock &block : run->blocks)
-                 if (product(block.counts) > 0)
-                   claim(owners, block, 0, block.tensorOffset, run->tile);
-           });
+           [&] { checkOneOwner(port, runsByPort[index]); });
   }
+}
+
+void checkStateBlocks(const StateTensor &tensor) {
+  checkHeldAs(tensor.port, tensor.type);
+  int64_t elements = product(tensor.port.shape), named = 0;
+  for (const HostRun &run : tensor.runs) {
+    int64_t room = run.bytes / sizeOf(tensor.type), held = checkRun(run, room, elements);
+    if (held > room)
+      fail("its blocks overlap");
+    named += held;
+  }
+  if (named != elements)
+    fail("it has {} values, and the tiles hold {}", elements, named);
+}
+
+void checkHeldOnce(const StateTensor &tensor) {
+  std::vector<const HostRun *> runs;
+  runs.reserve(tensor.runs.size());
+  for (const HostRun &run : tensor.runs)
+    runs.push_back(&run);
+  within([&] { return fmt::format("state '{}'", tensor.port.name); },
+         [&] { checkOneOwner(tensor.port, runs); });
 }
 
 } // namespace tilec

@@ -4,6 +4,7 @@
 #include "tilec/Support/Text.h"
 
 #include <algorithm>
+#include <set>
 
 namespace tilec {
 namespace {
@@ -174,6 +175,7 @@ private:
   void check(const OperationInfo &operation) const {
     constexpr int64_t most = int64_t{1} << 60;
     checkRange("its multiply-adds", operation.multiplyAdds, 0, most);
+    checkRange("its estimated cycles", operation.estimatedCycles, 0, INT64_MAX);
     for (const GridAxis &axis : operation.grid) {
       checkRange("an axis's parts", axis.parts, 1, limits::totalTiles);
       for (int64_t size : {axis.extent, axis.block, axis.chunks})
@@ -187,17 +189,69 @@ private:
 };
 
 void checkResident(const Executable &executable, const Resident &resident) {
-  checkIndex("section", resident.section, std::ssize(executable.sections));
+  bool startsAsZeros = resident.isState && resident.section == -1;
+  if (!startsAsZeros)
+    checkIndex("section", resident.section, std::ssize(executable.sections));
   checkRange("its size", resident.bytes, 0, limits::tileBytes);
-  if (resident.offsets.size() != resident.tiles.size() ||
+  if ((!startsAsZeros && resident.offsets.size() != resident.tiles.size()) ||
       resident.addresses.size() != resident.tiles.size())
     fail("it has {} tiles, {} offsets and {} addresses", resident.tiles.size(),
          resident.offsets.size(), resident.addresses.size());
-  int64_t lastOffset = executable.sections[resident.section].bytes - resident.bytes;
   for (size_t piece = 0; piece < resident.tiles.size(); ++piece) {
     checkIndex("tile", resident.tiles[piece], executable.target.totalTiles());
-    checkRange("an offset into its section", resident.offsets[piece], 0, lastOffset);
+    if (!startsAsZeros)
+      checkRange("an offset into its section", resident.offsets[piece], 0,
+                 executable.sections[resident.section].bytes - resident.bytes);
     checkRange("an address", resident.addresses[piece], 0, limits::elements);
+    if (resident.isState && resident.addresses[piece] != resident.addresses.front())
+      fail("it must have one address on all its tiles");
+  }
+}
+
+/// `holders` has the tiles of each resident that is state, ascending.
+void checkStateTensor(const Executable &executable, const StateTensor &tensor,
+                      std::span<const std::vector<int32_t>> holders) {
+  checkPort(tensor.port);
+  for (const HostRun &run : tensor.runs) {
+    checkIndex("resident", tensor.resident, std::ssize(executable.residents));
+    const Resident &resident = executable.residents[tensor.resident];
+    if (!std::ranges::binary_search(holders[tensor.resident], run.tile))
+      fail("'{}' is not state on tile {}", resident.name, run.tile);
+    checkRange("the length of a run", run.bytes, 0, resident.bytes);
+    checkRange("the offset of a run", run.address, 0, resident.bytes - run.bytes);
+  }
+  checkStateBlocks(tensor);
+}
+
+void checkState(const Executable &executable) {
+  std::vector<std::vector<int32_t>> holders(executable.residents.size());
+  for (size_t index = 0; index < holders.size(); ++index)
+    if (executable.residents[index].isState)
+      std::ranges::sort(holders[index] = executable.residents[index].tiles);
+  std::set<std::string_view> names = {""};
+  for (const StateTensor &tensor : executable.state)
+    within([&] { return fmt::format("state '{}'", tensor.port.name); },
+           [&] {
+             if (!names.insert(tensor.port.name).second)
+               fail("it has no name of its own");
+             checkStateTensor(executable, tensor, holders);
+           });
+}
+
+void checkEntries(std::span<const Program> programs) {
+  if (programs.empty())
+    fail("it has no program");
+  std::set<std::string_view> names = {""};
+  const Program *first = nullptr;
+  for (const Program &program : programs) {
+    if (!first || program.entry != first->entry) {
+      first = &program;
+      if (!names.insert(program.entry).second)
+        fail("the programs of entry '{}' must have a name, and lie together", program.entry);
+    }
+    if (!sameInterface(program.inputs, first->inputs) ||
+        !sameInterface(program.outputs, first->outputs))
+      fail("its programs differ in the number, types or ranks of their ports");
   }
 }
 
@@ -207,17 +261,15 @@ void checkIndices(const Executable &executable) {
   for (const Section &section : executable.sections)
     checkRange("the size of a section", section.bytes, 0, limits::fileBytes);
   for (const Resident &resident : executable.residents)
-    within([&] { return fmt::format("weight '{}'", resident.name); },
-           [&] { checkResident(executable, resident); });
-  if (executable.programs.empty())
-    fail("it has no program");
-  for (const Program &program : executable.programs) {
-    const Program &first = executable.programs.front();
-    if (!sameInterface(program.inputs, first.inputs) ||
-        !sameInterface(program.outputs, first.outputs))
-      fail("its programs differ in the number, types or ranks of their ports");
+    within(
+        [&] {
+          return fmt::format("{} '{}'", resident.isState ? "state" : "weight", resident.name);
+        },
+        [&] { checkResident(executable, resident); });
+  checkState(executable);
+  checkEntries(executable.programs);
+  for (const Program &program : executable.programs)
     IndexChecker(executable, program).check();
-  }
 }
 
 } // namespace tilec

@@ -8,7 +8,8 @@
 
 namespace tilec {
 
-ResidentMap::ResidentMap(const Executable &executable) : ranges(residentRanges(executable)) {
+ResidentMap::ResidentMap(const Executable &executable)
+    : ranges(residentRanges(executable)), weights(residentRanges(executable, /*withState=*/false)) {
   for (int32_t tile : ranges.tiles()) {
     std::span<ByteRange> held = ranges[tile];
     if (auto pair = std::ranges::adjacent_find(held, &ByteRange::overlaps); pair != held.end())
@@ -50,8 +51,9 @@ void checkSteps(const Program &program, const std::function<void(size_t)> &check
   parallelFor(std::ssize(program.steps), [&](int64_t index) {
     within(
         [&] {
-          return program.size ? fmt::format("size {}, step {}", program.size, index)
-                              : fmt::format("step {}", index);
+          return fmt::format("{}{}step {}",
+                             program.entry == "main" ? "" : "entry '" + program.entry + "', ",
+                             program.size ? fmt::format("size {}, ", program.size) : "", index);
         },
         [&] { check(index); });
   });

@@ -12,10 +12,14 @@ void checkIndices(const Executable &executable);
 
 /// The blocks of a step that moves inputs or outputs lie inside their tensors and runs.
 void checkHostBlocks(const HostStep &step, std::span<const Port> ports);
+/// The blocks of a state tensor lie inside it and its runs, and name as many values as it has.
+void checkStateBlocks(const StateTensor &tensor);
 /// Each value of an input goes to one tile only.
 void checkDeliveredOnce(const Program &program);
+/// Each value of a state tensor lies on one tile only.
+void checkHeldOnce(const StateTensor &tensor);
 
-/// Where each tile's weights lie.
+/// Where each tile's weights and state lie. Only the weights may not be written.
 class ResidentMap {
 public:
   /// Throws if two overlap.
@@ -23,13 +27,13 @@ public:
 
   void checkAllInside(const ByteRange &memory) const;
   bool overlaps(int32_t tile, const ByteRange &range) const {
-    return range.size() > 0 && findOverlap(ranges[tile], range);
+    return range.size() > 0 && findOverlap(weights[tile], range);
   }
   /// Throws if the range is not free to be written on the tile.
   void checkWritable(int32_t tile, const ByteRange &range) const;
 
 private:
-  TileLists<ByteRange> ranges;
+  TileLists<ByteRange> ranges, weights;
 };
 
 /// The sizes, alignment and receivers of a phase's transfers, and on every iteration, that they lie

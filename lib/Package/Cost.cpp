@@ -1,5 +1,6 @@
 #include "tilec/Package/Cost.h"
 
+#include "tilec/Package/Package.h"
 #include "tilec/Package/Walk.h"
 #include "tilec/Support/Parallel.h"
 #include "tilec/Target/Timing.h"
@@ -16,13 +17,13 @@ void accumulate(int64_t &total, int64_t amount, int64_t iterations) {
 }
 
 /// On one matrix unit.
-double cyclesAtPeak(const ComputeStep &step) {
+double cyclesAtPeak(const Target &target, const ComputeStep &step) {
   double cycles = 0;
   for (const auto &[tiles, call, origin] : step.calls)
     if (call.kernel == Kernel::Gemm)
       cycles += double(call.rows) * double(call.inner) * double(call.width) *
                 double(product(call.times)) * double(tiles.size()) /
-                double(timing::peakRate(modeOf(call)));
+                timing::peakRate(target, modeOf(call));
   return cycles;
 }
 
@@ -37,7 +38,7 @@ void addStep(ProgramCost &total, const Target &target, const Step &step, const S
   if (const auto *compute = std::get_if<ComputeStep>(&step)) {
     accumulate(total.multiplyAdds, cost.multiplyAdds, cost.iterations);
     total.peakCycles +=
-        cyclesAtPeak(*compute) * double(cost.iterations) / double(target.totalTiles());
+        cyclesAtPeak(target, *compute) * double(cost.iterations) / double(target.totalTiles());
   } else if (std::holds_alternative<ExchangeStep>(step)) {
     ++total.phases;
     total.transfers += cost.transfers;
@@ -72,6 +73,15 @@ Shape entriesByTile(const Target &target, const Step &step) {
     }
   }
   return entries;
+}
+
+Shape heldBytesByTile(const Executable &executable, bool isState) {
+  Shape bytes(executable.target.totalTiles());
+  for (const Resident &resident : executable.residents)
+    if (resident.isState == isState)
+      for (int32_t tile : resident.tiles)
+        bytes[tile] += resident.bytes;
+  return bytes;
 }
 
 } // namespace
@@ -124,12 +134,20 @@ ReservedBytes reservedBytes(const Target &target, const Program &program) {
   return reserved;
 }
 
+size_t dearestProgram(const Executable &executable, std::string_view entry) {
+  std::span<const Program> programs = programsOfEntry(executable, entry);
+  Shape cycles(programs.size());
+  for (size_t index = 0; programs.size() > 1 && index < programs.size(); ++index)
+    cycles[index] = costOf(executable.target, programs[index]).cycles;
+  return &programs[std::ranges::max_element(cycles) - cycles.begin()] - executable.programs.data();
+}
+
 std::vector<int64_t> residentBytesByTile(const Executable &executable) {
-  Shape bytes(executable.target.totalTiles());
-  for (const Resident &resident : executable.residents)
-    for (int32_t tile : resident.tiles)
-      bytes[tile] += resident.bytes;
-  return bytes;
+  return heldBytesByTile(executable, /*isState=*/false);
+}
+
+std::vector<int64_t> stateBytesByTile(const Executable &executable) {
+  return heldBytesByTile(executable, /*isState=*/true);
 }
 
 } // namespace tilec

@@ -21,8 +21,8 @@ public:
   explicit Decoder(size_t bytes) : unread(bytes) {}
 
   Executable decode(const stored::Executable &in) {
-    return {decode(*in.target()), in.has_weights(), tables(in.sections()), tables(in.residents()),
-            tables(in.programs())};
+    return {decode(*in.target()),   in.has_weights(),      tables(in.sections()),
+            tables(in.residents()), tables(in.programs()), tables(in.state())};
   }
 
 private:
@@ -40,7 +40,11 @@ private:
             in.base_code_bytes(),
             in.longest_transfer(),
             in.link_bytes_per_cycle(),
-            in.host_bytes_per_second()};
+            in.host_bytes_per_second(),
+            in.matrix_unit_scale(),
+            in.exchange_scale(),
+            in.host_latency_cycles(),
+            in.link_latency_cycles()};
   }
 
   static Instruction decode(const stored::Instruction &in) {
@@ -153,25 +157,32 @@ private:
   }
 
   RejectedPlan decode(const stored::RejectedPlan &in) {
-    return {text(in.grid()), text(in.reason()), in.cycles()};
+    return {text(in.grid()), text(in.reason()), in.cycles(), text(in.pin())};
   }
 
   OperationInfo decode(const stored::Operation &in) {
-    return {text(in.name()),      text(in.kind()),   text(in.location()),   text(in.shapes()),
-            text(in.precision()), tables(in.grid()), tables(in.rejected()), in.multiply_adds()};
+    return {text(in.name()),       text(in.kind()),      text(in.location()),
+            text(in.shapes()),     text(in.precision()), tables(in.grid()),
+            tables(in.rejected()), in.multiply_adds(),   in.estimated_cycles()};
   }
 
   Program decode(const stored::Program &in) {
     Program program{in.size(),          tables(in.inputs()),  tables(in.outputs()),
                     tables(in.steps()), tables(in.buffers()), tables(in.operations())};
+    if (in.entry())
+      program.entry = text(in.entry());
     if (loopTotal(program) != in.loop_total())
       fail("a program's loop counts and sizes do not have the sum that it records");
     return program;
   }
 
   Resident decode(const stored::Resident &in) {
-    return {text(in.name()),  in.section(),       in.bytes(),          in.pinned(),
-            list(in.tiles()), list(in.offsets()), list(in.addresses())};
+    return {text(in.name()),  in.section(),       in.bytes(),           in.pinned(),
+            list(in.tiles()), list(in.offsets()), list(in.addresses()), in.is_state()};
+  }
+
+  StateTensor decode(const stored::StateTensor &in) {
+    return {decode(*in.port()), in.resident(), typeOf(in.type()), tables(in.runs())};
   }
 
   Section decode(const stored::Section &in) { return {text(in.name()), in.bytes()}; }

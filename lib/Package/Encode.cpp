@@ -27,8 +27,9 @@ public:
     auto sections = tables(executable.sections);
     auto residents = tables(executable.residents);
     auto programs = tables(executable.programs);
+    auto state = tables(executable.state);
     out.Finish(stored::CreateExecutable(out, target, executable.hasWeights, sections, residents,
-                                        programs));
+                                        programs, state));
     return std::as_bytes(std::span(out.GetBufferPointer(), out.GetSize()));
   }
 
@@ -37,7 +38,8 @@ private:
     return stored::CreateTarget(out, text(t.name), t.chips, t.tiles, t.clockHz, t.memoryBase,
                                 t.region1Base, t.memoryLimit, t.region0Element, t.region1Element,
                                 t.runtimeBytes, t.baseCodeBytes, t.longestTransfer,
-                                t.linkBytesPerCycle, t.hostBytesPerSecond);
+                                t.linkBytesPerCycle, t.hostBytesPerSecond, t.matrixUnitScale,
+                                t.exchangeScale, t.hostLatencyCycles, t.linkLatencyCycles);
   }
 
   Offset<stored::Operand> encode(const Operand &operand) {
@@ -127,8 +129,8 @@ private:
   }
 
   Offset<stored::RejectedPlan> encode(const RejectedPlan &plan) {
-    auto grid = text(plan.grid);
-    return stored::CreateRejectedPlan(out, grid, text(plan.reason), plan.cycles);
+    auto [grid, reason, pin] = std::array{text(plan.grid), text(plan.reason), text(plan.pin)};
+    return stored::CreateRejectedPlan(out, grid, reason, plan.cycles, pin);
   }
 
   Offset<stored::Operation> encode(const OperationInfo &op) {
@@ -136,7 +138,7 @@ private:
         text(op.name), text(op.kind), text(op.location), text(op.shapes), text(op.precision)};
     auto grid = tables(op.grid);
     return stored::CreateOperation(out, name, kind, location, shapes, precision, grid,
-                                   tables(op.rejected), op.multiplyAdds);
+                                   tables(op.rejected), op.multiplyAdds, op.estimatedCycles);
   }
 
   Offset<stored::Program> encode(const Program &program) {
@@ -144,15 +146,22 @@ private:
     auto outputs = tables(program.outputs);
     auto steps = tables(program.steps);
     auto buffers = tables(program.buffers);
+    auto entry = text(program.entry);
     return stored::CreateProgram(out, program.size, inputs, outputs, steps, buffers,
-                                 tables(program.operations), loopTotal(program));
+                                 tables(program.operations), loopTotal(program), entry);
   }
 
   Offset<stored::Resident> encode(const Resident &resident) {
     auto tiles = list(resident.tiles);
     auto [offsets, addresses] = lists(resident.offsets, resident.addresses);
     return stored::CreateResident(out, text(resident.name), resident.section, resident.bytes,
-                                  resident.pinned, tiles, offsets, addresses);
+                                  resident.pinned, tiles, offsets, addresses, resident.isState);
+  }
+
+  Offset<stored::StateTensor> encode(const StateTensor &tensor) {
+    auto port = encode(tensor.port);
+    return stored::CreateStateTensor(out, port, tensor.resident, code(tensor.type),
+                                     tables(tensor.runs));
   }
 
   Offset<stored::Section> encode(const Section &section) {

@@ -102,9 +102,9 @@ Header readHeader(Bytes bytes) {
   if (bytes.size() < sizeof header)
     fail("the package is cut short: it has only {}", countOf(std::ssize(bytes), "byte"));
   std::memcpy(&header, bytes.data(), sizeof header);
-  if (header.version != packageVersion)
-    fail("the package has format version {}, and this release reads version {}\n  note: compile "
-         "the model again",
+  if (header.version < 1 || header.version > packageVersion)
+    fail("the package has format version {}, and this release reads versions 1 to {}\n  note: "
+         "compile the model again",
          header.version, packageVersion);
   if (header.reserved != 0 || header.bodyBytes < int64_t{sizeof header} ||
       header.bodyBytes > limits::fileBytes || header.structureBytes < 0 ||
@@ -196,18 +196,6 @@ void resealPackage(std::span<std::byte> bytes) {
     uint64_t checksum = checksumOf(blockOf(bytes.first(bodyBytes), index));
     std::memcpy(&bytes[bodyBytes + index * size], &checksum, size);
   }
-}
-
-size_t findProgram(const Executable &executable, int64_t size) {
-  std::string sizes;
-  for (size_t index = executable.programs.size(); index-- > 0;) {
-    if (executable.programs[index].size == size)
-      return index;
-    sizes += fmt::format("{}{}", sizes.empty() ? "" : ", ", executable.programs[index].size);
-  }
-  if (sizes == "0")
-    fail("the package has no program for size {}: it was compiled without --dynamic", size);
-  fail("the package has no program for size {}; its sizes are {}", size, sizes);
 }
 
 } // namespace tilec

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace tilec {
 namespace {
 
@@ -138,16 +140,23 @@ void print(const RepeatStep &step, OutputFile &out) {
 
 void print(const EndStep &, OutputFile &out) { out.write("{\"step\":\"end\"}\n"); }
 
+void printResidents(const Executable &executable, bool isState, OutputFile &out) {
+  ListLine line(out, fmt::format(R"({{"step":"{}","runs":[)", isState ? "state" : "resident"));
+  for (const Resident &resident : executable.residents)
+    if (resident.isState == isState && resident.bytes > 0)
+      for (size_t piece = 0; piece < resident.tiles.size(); ++piece)
+        line.addRun(resident.tiles[piece], resident.addresses[piece], resident.bytes);
+  line.close();
+}
+
 } // namespace
 
 void printSchedule(const Executable &executable, const Program &program, OutputFile &out) {
   out.write(fmt::format("{{\"step\":\"target\",\"chips\":{},\"tiles\":{}}}\n",
                         executable.target.chips, executable.target.tiles));
-  ListLine line(out, R"({"step":"resident","runs":[)");
-  for (const Resident &resident : executable.residents)
-    for (size_t piece = 0; piece < resident.tiles.size() && resident.bytes > 0; ++piece)
-      line.addRun(resident.tiles[piece], resident.addresses[piece], resident.bytes);
-  line.close();
+  printResidents(executable, /*isState=*/false, out);
+  if (std::ranges::any_of(executable.residents, &Resident::isState))
+    printResidents(executable, /*isState=*/true, out);
   for (const Step &step : program.steps)
     std::visit([&](const auto &kind) { print(kind, out); }, step);
 }

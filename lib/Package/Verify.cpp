@@ -190,6 +190,7 @@ void verifyIterations(const Executable &executable, const Program &program) {
       checkIterations(executable.target, program.steps[index], repeats[index]);
   });
   checkDeliveredOnce(program);
+  std::ranges::for_each(executable.state, checkHeldOnce);
 }
 
 } // namespace tilec

@@ -82,12 +82,13 @@ void Deliveries::add(const TransferGroup &group) {
   }
 }
 
-TileLists<ByteRange> residentRanges(const Executable &executable) {
+TileLists<ByteRange> residentRanges(const Executable &executable, bool withState) {
   TileLists<ByteRange> ranges(executable.target.totalTiles(), [&](const auto &add) {
     for (const Resident &resident : executable.residents)
-      for (size_t piece = 0; piece < resident.tiles.size() && resident.bytes > 0; ++piece)
-        add(resident.tiles[piece],
-            ByteRange{resident.addresses[piece], resident.addresses[piece] + resident.bytes});
+      if (resident.bytes > 0 && (withState || !resident.isState))
+        for (size_t piece = 0; piece < resident.tiles.size(); ++piece)
+          add(resident.tiles[piece],
+              ByteRange{resident.addresses[piece], resident.addresses[piece] + resident.bytes});
   });
   for (int32_t tile : ranges.tiles())
     std::ranges::sort(ranges[tile], {}, &ByteRange::begin);

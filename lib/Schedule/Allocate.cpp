@@ -95,7 +95,7 @@ void describePeak(const Program &program, const Usage &usage, MemoryUse &use) {
 }
 
 MemoryUse summarize(const Executable &executable, const ReservedBytes &reserved, int64_t ceiling,
-                    int64_t arenaBottom, int64_t arenaShortfall) {
+                    int32_t fullestTile, int64_t arenaBottom, int64_t arenaShortfall) {
   const Target &target = executable.target;
   MemoryUse use;
   use.regionOverflow = std::max<int64_t>(reserved.floor - target.region1Base, 0);
@@ -105,11 +105,16 @@ MemoryUse summarize(const Executable &executable, const ReservedBytes &reserved,
   use.runtimeBytes = target.runtimeBytes;
   use.codeBytes = reserved.code;
   use.tableBytes = reserved.tables;
-  use.residentBytes = ceiling - reserved.floor;
   use.arenaBytes = target.memoryLimit - arenaBottom;
   use.peakTileBytes = ceiling - target.memoryBase + use.arenaBytes;
-  for (const Resident &resident : executable.residents)
-    use.totalResidentBytes += resident.bytes * std::ssize(resident.tiles);
+  use.fullestTile = fullestTile;
+  for (const Resident &resident : executable.residents) {
+    int64_t &total = resident.isState ? use.totalStateBytes : use.totalResidentBytes;
+    total += resident.bytes * std::ssize(resident.tiles);
+    if (resident.isState)
+      use.stateBytes += resident.bytes * std::ranges::count(resident.tiles, fullestTile);
+  }
+  use.residentBytes = ceiling - reserved.floor - use.stateBytes;
   return use;
 }
 
@@ -140,8 +145,8 @@ MemoryUse allocate(Executable &executable) {
   int64_t arenaBottom = std::ranges::min_element(arenas, {}, &Arena::bottom)->bottom;
   auto worst = std::ranges::max_element(
       arenas, {}, [](const Arena &arena) { return std::pair(arena.shortfall, -arena.bottom); });
-  MemoryUse use = summarize(executable, reserved, ceiling, arenaBottom, worst->shortfall);
-  use.fullestTile = residents.fullestTile;
+  MemoryUse use = summarize(executable, reserved, ceiling, residents.fullestTile, arenaBottom,
+                            worst->shortfall);
   use.program = static_cast<int32_t>(worst - arenas.begin());
   describePeak(programs[use.program], usages[use.program], use);
 

@@ -61,7 +61,9 @@ private:
   void wishApart(int32_t read, int32_t written, int64_t stake) {
     if (slots[read] < 0)
       wishAbove(written, aboveResidents, stake);
-    else if (read != written && slots[written] >= 0 && stake > 0)
+    else if (slots[written] < 0)
+      wishAbove(read, aboveResidents, stake);
+    else if (read != written && stake > 0)
       problem.wished.push_back({slots[read], slots[written], stake});
   }
 

@@ -22,7 +22,7 @@ constexpr int roundLimit = 8;
 /// alike share one list of runs, so a call on many tiles is worked out once.
 class NeededBytes {
 public:
-  explicit NeededBytes(int64_t tiles) : listOfTile(tiles) {}
+  NeededBytes(int64_t tiles, Runs atEnd) : listOfTile(tiles, 1), lists{{}, std::move(atEnd)} {}
 
   void apply(Access access, int32_t tile, std::span<const ByteRange> runs) {
     listOfTile[tile] = derive(listOfTile[tile], access, runs);
@@ -73,7 +73,8 @@ private:
   }
 
   std::vector<size_t> listOfTile;
-  std::vector<Runs> lists = {{}};
+  /// The first is empty.
+  std::vector<Runs> lists;
 };
 
 /// A local copy, and the tiles on which it must stay.
@@ -86,14 +87,15 @@ struct Narrowing {
 class BufferScan {
 public:
   BufferScan(const Program &program, const Target &target, const Usage &usage, int32_t buffer)
-      : program(program), usage(usage), touches(usage.touchesOf(buffer)),
+      : program(program), usage(usage), buffer(buffer), touches(usage.touchesOf(buffer)),
         whole{0, program.buffers[buffer].bytes}, tileCount(target.totalTiles()) {}
 
   std::vector<Narrowing> run() {
     auto firstCopy = std::ranges::find_if(touches, [&](const Touch &at) { return isCopy(at); });
     if (firstCopy == touches.end())
       return {};
-    needed = NeededBytes(tileCount);
+    // A later run may read any byte of state.
+    needed = NeededBytes(tileCount, program.buffers[buffer].resident >= 0 ? Runs{whole} : Runs{});
     filled = std::ranges::any_of(touches, [&](const Touch &touch) {
       return isCopy(touch) && callAt(touch)->call.kernel == Kernel::Fill;
     });
@@ -151,8 +153,9 @@ private:
       auto isInside = [&](const Touch &other) {
         return usage.spanOf(repeat).holds(usage.momentOf(other));
       };
-      if ((isInside(touches.front()) && isInside(touches.back())) || !entered.insert(repeat).second)
+      if (entered.contains(repeat) || !usage.outlivesIteration(buffer, repeat))
         return;
+      entered.insert(repeat);
       for (const Touch &other : touches)
         if (isInside(other) && reads(other))
           read(other);
@@ -194,12 +197,13 @@ private:
 
   const Program &program;
   const Usage &usage;
+  int32_t buffer;
   std::span<const Touch> touches;
   const ByteRange whole;
   int64_t tileCount;
   /// Whether a fill writes the buffer. Strided patterns are worth expanding only then.
   bool filled = false;
-  NeededBytes needed{0};
+  NeededBytes needed{0, {}};
   std::set<int32_t> entered;
 };
 

@@ -30,7 +30,9 @@ public:
 
   /// Returns the number of copies dropped.
   int64_t forward(int32_t buffer) {
-    std::optional<Alias> alias = gainedReaders[buffer] ? std::nullopt : aliasOf(buffer);
+    if (gainedReaders[buffer] || program.buffers[buffer].resident >= 0)
+      return 0;
+    std::optional<Alias> alias = aliasOf(buffer);
     if (!alias || !liesInside(buffer, *alias) || !holdsStill(buffer, *alias) ||
         !savesMemory(buffer, *alias))
       return 0;
@@ -96,8 +98,7 @@ private:
   /// Whether the source keeps its value, and the alias its meaning, while the buffer is live.
   bool holdsStill(int32_t buffer, const Alias &alias) const {
     LiveRange life = usage.liveRangeOf(buffer);
-    if (alias.repeat >= 0 && !(usage.spanOf(alias.repeat).first < life.first &&
-                               life.last < usage.spanOf(alias.repeat).last))
+    if (alias.repeat >= 0 && usage.outlivesIteration(buffer, alias.repeat))
       return false;
     return std::ranges::none_of(usage.touchesOf(alias.source), [&](const Touch &touch) {
       return touch.access == Access::Write && life.holds(usage.momentOf(touch));

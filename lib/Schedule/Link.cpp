@@ -47,11 +47,11 @@ std::vector<std::vector<int32_t>> tilesByAddress(TileCall &tileCall, const Place
   return parts;
 }
 
-void link(Call &call, int32_t tile, const Placement &placement) {
+void link(Call &call, std::span<const int32_t> tiles, const Placement &placement) {
   for (Operand &operand : call.reads)
-    operand.address += placement.baseOf(std::exchange(operand.buffer, -1), tile);
+    operand.address += placement.baseOf(std::exchange(operand.buffer, -1), tiles.front());
   for (Operand &operand : call.writes)
-    operand.address += placement.transientBaseOf(std::exchange(operand.buffer, -1));
+    operand.address += placement.writableBaseOf(std::exchange(operand.buffer, -1), tiles);
 }
 
 void link(ComputeStep &step, const Placement &placement) {
@@ -61,7 +61,7 @@ void link(ComputeStep &step, const Placement &placement) {
     std::vector<std::vector<int32_t>> parts = tilesByAddress(tileCall, placement);
     for (std::vector<int32_t> &tiles : parts) {
       Call call = &tiles == &parts.back() ? std::move(tileCall.call) : tileCall.call;
-      link(call, tiles.front(), placement);
+      link(call, tiles, placement);
       linked.push_back({std::move(tiles), std::move(call), tileCall.origin});
     }
   }
@@ -71,7 +71,8 @@ void link(ComputeStep &step, const Placement &placement) {
 void link(ExchangeStep &step, const Placement &placement) {
   for (TransferGroup &group : step.groups) {
     int32_t source = std::exchange(group.sourceBuffer, -1);
-    int64_t destination = placement.transientBaseOf(std::exchange(group.destinationBuffer, -1));
+    int64_t destination =
+        placement.writableBaseOf(std::exchange(group.destinationBuffer, -1), group.receiverTiles);
     for (Transfer &transfer : group.transfers) {
       transfer.source = transferAddress(placement.baseOf(source, transfer.sender), transfer.source,
                                         transfer.bytes);
@@ -84,8 +85,9 @@ void link(HostStep &step, const Placement &placement) {
   for (HostGroup &group : step.groups) {
     int32_t buffer = std::exchange(group.buffer, -1);
     for (HostRun &run : group.runs)
-      run.address += step.purpose == Purpose::Output ? placement.baseOf(buffer, run.tile)
-                                                     : placement.transientBaseOf(buffer);
+      run.address += step.purpose == Purpose::Output
+                         ? placement.baseOf(buffer, run.tile)
+                         : placement.writableBaseOf(buffer, {&run.tile, 1});
   }
 }
 

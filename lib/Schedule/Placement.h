@@ -19,11 +19,12 @@ public:
     return base;
   }
 
-  /// For a buffer that must have one address on all tiles.
-  int64_t transientBaseOf(int32_t buffer) const;
+  /// Of a buffer that is written on these tiles, and so has one address on all of them.
+  int64_t writableBaseOf(int32_t buffer, std::span<const int32_t> tiles) const;
   bool isResident(int32_t buffer) const { return !pieces[buffer].empty(); }
 
 private:
+  std::span<const Resident> residents;
   std::span<const Buffer> buffers;
   /// For a buffer that names a resident, its address on each tile, or -1.
   std::vector<Shape> pieces;

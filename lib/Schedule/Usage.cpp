@@ -6,8 +6,10 @@
 namespace tilec::schedule {
 
 Usage::Usage(const Program &program)
-    : touches(program.buffers.size()), firstMoments{0}, ends(program.steps.size()),
-      counts(program.steps.size()) {
+    : touches(program.buffers.size()), stackingRepeats(touches.size()), firstMoments{0},
+      ends(program.steps.size()), counts(program.steps.size()) {
+  for (const Buffer &buffer : program.buffers)
+    isResident.push_back(buffer.resident >= 0);
   int32_t open = -1;
   for (int32_t index = 0; index < std::ssize(program.steps); ++index) {
     const Step &step = program.steps[index];
@@ -33,10 +35,19 @@ Usage::Usage(const Program &program)
     fail("the repeat at step {} has no end", open);
 }
 
-void Usage::record(int32_t buffer, const Touch &touch) {
+void Usage::record(int32_t buffer, const Touch &touch, std::span<const int64_t> advance) {
   if (buffer < 0 || buffer >= std::ssize(touches))
     fail("step {} uses buffer {}, and the program has {}", touch.step, buffer, touches.size());
   touches[buffer].push_back(touch);
+  auto moving = std::ranges::find_if(advance, [](int64_t stride) { return stride != 0; });
+  if (moving == advance.end())
+    return;
+  std::vector<int32_t> around;
+  for (int32_t repeat = parents[touch.step]; repeat >= 0; repeat = parents[repeat])
+    around.insert(around.begin(), repeat);
+  if (around.size() < advance.size())
+    fail("step {} advances with more repeats than it lies in", touch.step);
+  stackingRepeats[buffer].push_back(around[moving - advance.begin()]);
 }
 
 void Usage::recordTouches(const Step &step, int32_t index) {
@@ -46,13 +57,15 @@ void Usage::recordTouches(const Step &step, int32_t index) {
       for (int32_t operand = 0; operand < std::ssize(call.reads); ++operand)
         record(call.reads[operand].buffer, {index, item, operand, Access::Read});
       for (int32_t operand = 0; operand < std::ssize(call.writes); ++operand)
-        record(call.writes[operand].buffer, {index, item, operand, Access::Write});
+        record(call.writes[operand].buffer, {index, item, operand, Access::Write},
+               call.writes[operand].advance);
     }
   } else if (const auto *exchange = std::get_if<ExchangeStep>(&step)) {
     for (int32_t item = 0; item < std::ssize(exchange->groups); ++item)
       record(exchange->groups[item].sourceBuffer, {index, item, 0, Access::Read});
     for (int32_t item = 0; item < std::ssize(exchange->groups); ++item)
-      record(exchange->groups[item].destinationBuffer, {index, item, 0, Access::Write});
+      record(exchange->groups[item].destinationBuffer, {index, item, 0, Access::Write},
+             exchange->groups[item].destinationAdvance);
   } else if (const auto *host = std::get_if<HostStep>(&step)) {
     Access access = host->purpose == Purpose::Output ? Access::Read : Access::Write;
     for (int32_t item = 0; item < std::ssize(host->groups); ++item)
@@ -72,6 +85,8 @@ int32_t Usage::stepAt(int32_t moment) const {
 LiveRange Usage::liveRangeOf(int32_t buffer) const {
   if (touches[buffer].empty())
     return {};
+  if (isResident[buffer] && std::ranges::count(touches[buffer], Access::Write, &Touch::access) > 0)
+    return {0, momentCount() - 1};
   const Touch &first = touches[buffer].front(), &last = touches[buffer].back();
   LiveRange range = {momentOf(first), momentOf(last)};
   for (int32_t repeat = parents[first.step]; repeat >= 0 && ends[repeat] < last.step;
@@ -79,6 +94,9 @@ LiveRange Usage::liveRangeOf(int32_t buffer) const {
     range.first = spanOf(repeat).first;
   for (int32_t repeat = parents[last.step]; repeat > first.step; repeat = parents[repeat])
     range.last = spanOf(repeat).last;
+  for (int32_t repeat : stackingRepeats[buffer])
+    range = {std::min(range.first, spanOf(repeat).first),
+             std::max(range.last, spanOf(repeat).last)};
   return range;
 }
 

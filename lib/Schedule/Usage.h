@@ -33,8 +33,14 @@ public:
   /// In program order, with a call's reads before its writes.
   const std::vector<Touch> &touchesOf(int32_t buffer) const { return touches[buffer]; }
   /// From the first touch to the last, and over the whole of each repeat that holds some touches
-  /// but not all. Empty for an untouched buffer.
+  /// but not all, or that moves a write along. State that the program writes is live throughout.
+  /// Empty for an untouched buffer.
   LiveRange liveRangeOf(int32_t buffer) const;
+  /// Whether one iteration of the repeat may leave something in the buffer for a later step.
+  bool outlivesIteration(int32_t buffer, int32_t repeat) const {
+    LiveRange life = liveRangeOf(buffer), span = spanOf(repeat);
+    return life.first <= span.first || span.last <= life.last;
+  }
 
   int32_t momentCount() const { return firstMoments.back(); }
   int32_t momentOf(const Touch &touch) const;
@@ -53,10 +59,13 @@ public:
   Shape countsAround(int32_t step) const;
 
 private:
-  void record(int32_t buffer, const Touch &touch);
+  void record(int32_t buffer, const Touch &touch, std::span<const int64_t> advance = {});
   void recordTouches(const Step &step, int32_t index);
 
   std::vector<std::vector<Touch>> touches;
+  /// By buffer: whether it is resident, and the outermost repeats that move its writes along.
+  std::vector<bool> isResident;
+  std::vector<std::vector<int32_t>> stackingRepeats;
   /// By step.
   std::vector<int32_t> firstMoments, parents, ends;
   Shape counts;

@@ -81,8 +81,12 @@ struct ReservedBytes {
 
 ReservedBytes reservedBytes(const Target &target, const Program &program);
 
-/// The bytes of weights on each tile.
+/// The index of the entry's program that takes most cycles, which stands for the entry in figures.
+size_t dearestProgram(const Executable &executable, std::string_view entry);
+
+/// The bytes of weights on each tile, and of state.
 std::vector<int64_t> residentBytesByTile(const Executable &executable);
+std::vector<int64_t> stateBytesByTile(const Executable &executable);
 
 } // namespace tilec
 

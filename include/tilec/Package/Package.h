@@ -11,7 +11,8 @@ namespace tilec {
 
 class MappedFile;
 
-constexpr uint32_t packageVersion = 1;
+/// The version that is written. Every earlier one is read too.
+constexpr uint32_t packageVersion = 2;
 
 /// Fills in one section's bytes, which start as zeros.
 using SectionProducer = std::function<void(size_t section, std::span<std::byte> bytes)>;
@@ -38,8 +39,16 @@ Package parsePackage(std::span<const std::byte> bytes, const std::string &name);
 /// and fuzzers reach the checks behind them.
 void resealPackage(std::span<std::byte> bytes);
 
-/// The program for `--dynamic` size `size`. Throws, listing the sizes, if there is none.
-size_t findProgram(const Executable &executable, int64_t size);
+/// In the order of their programs.
+std::vector<std::string> entriesOf(const Executable &executable);
+
+/// The programs of one entry, largest first. The name may be empty if there is only one entry.
+/// Otherwise this throws, listing the entries.
+std::span<const Program> programsOfEntry(const Executable &executable, std::string_view entry);
+
+/// The index of the entry's program for `--dynamic` size `size`. Throws, listing the sizes, if
+/// there is none.
+size_t findProgram(const Executable &executable, int64_t size, std::string_view entry = {});
 
 } // namespace tilec
 

@@ -12,7 +12,7 @@ namespace tilec {
 void verify(const Executable &executable);
 
 /// For a program of a verified executable: checks those relations on every iteration, and that each
-/// input value goes to one tile only.
+/// value of an input or of state is on one tile only.
 void verifyIterations(const Executable &executable, const Program &program);
 
 } // namespace tilec

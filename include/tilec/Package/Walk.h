@@ -110,8 +110,8 @@ private:
   std::vector<int32_t> nonEmpty;
 };
 
-/// For each tile, where its weights lie, ascending.
-TileLists<ByteRange> residentRanges(const Executable &executable);
+/// For each tile, where its weights lie, and its state unless that is left out. Ascending.
+TileLists<ByteRange> residentRanges(const Executable &executable, bool withState = true);
 
 /// For each tile, the indices of the deliveries that reach it.
 TileLists<int32_t> deliveriesByReceiver(const Target &target, const Deliveries &deliveries);

@@ -71,8 +71,8 @@ TEST(Package, EachMegabyteHasItsChecksum) {
 TEST(Package, OtherFilesAreToldApart) {
   std::vector<std::byte> bytes = packageBytes(Layers().executable);
   EXPECT_TRUE(refuses([&] { parsePackage(std::span(bytes).first(100), "p"); }, "cut short"));
-  bytes[8] = std::byte{2};
-  EXPECT_TRUE(refuses([&] { parsePackage(bytes, "p"); }, "format version 2"));
+  bytes[8] = std::byte{99};
+  EXPECT_TRUE(refuses([&] { parsePackage(bytes, "p"); }, "format version 99"));
   bytes[0] = std::byte{'#'};
   EXPECT_TRUE(refuses([&] { parsePackage(bytes, "p"); }, "not a package"));
 }

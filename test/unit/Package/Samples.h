@@ -101,6 +101,52 @@ struct Layers {
   Executable executable;
 };
 
+/// Two entries that share state on two chips of one tile. "add" adds its input to `sum`, four f32
+/// held as f16, half on each tile. "read" returns `sum`. `seen`, two i64 held as i32, starts as 7
+/// and 9, and shares the resident: its values lie between those of `sum`, and nothing writes them.
+struct Accumulator {
+  static constexpr int32_t input = 0x80000, stored = 0x70000, pieceBytes = 16;
+
+  static void produce(size_t, std::span<std::byte> bytes) {
+    bytes[4] = std::byte{7};
+    bytes[pieceBytes + 4] = std::byte{9};
+  }
+
+  /// Each tile's two values, eight bytes apart.
+  static std::vector<HostRun> halves(int64_t address) {
+    return {{0, address, pieceBytes, {{0, 0, {2}, {1}, {4}}}},
+            {1, address, pieceBytes, {{2, 0, {2}, {1}, {4}}}}};
+  }
+
+  Accumulator() {
+    using enum ScalarType;
+    Call add{.kernel = Kernel::Loop, .extents = {2}};
+    add.program = parseScalarProgram("a = in0:f16; b = in1:f16; c = add(a, b); yield c");
+    add.reads = {{-1, stored, F16, {8}}, {-1, input, F16, {8}}};
+    add.writes = {add.reads[0]};
+    auto host = [](Purpose purpose, int64_t address) {
+      return HostStep{purpose, {{.type = F16, .runs = halves(address)}}};
+    };
+
+    executable.target.chips = 2;
+    executable.target.tiles = 1;
+    executable.sections = {{"initial", int64_t{2} * pieceBytes}};
+    executable.residents = {
+        {"sum", 0, pieceBytes, true, {0, 1}, {0, pieceBytes}, {stored, stored}, true}};
+    executable.state = {{{"sum", F32, {4}}, 0, F16, halves(0)},
+                        {{"seen", I64, {2}}, 0, I32, {{0, 4, 4, {{0, 0}}}, {1, 4, 4, {{1, 0}}}}}};
+    executable.programs = {{.inputs = {{"x", F32, {4}}},
+                            .steps = {host(Purpose::Input, input), ComputeStep{{{{0, 1}, add}}},
+                                      HostStep{Purpose::Output}},
+                            .entry = "add"},
+                           {.outputs = {{"sum", F32, {4}}},
+                            .steps = {HostStep{Purpose::Input}, host(Purpose::Output, stored)},
+                            .entry = "read"}};
+  }
+
+  Executable executable;
+};
+
 inline std::vector<std::byte> bytesOfFile(const std::string &path) {
   MappedFile file(path);
   return {file.bytes().begin(), file.bytes().end()};

@@ -98,6 +98,19 @@ struct Builder {
     return index;
   }
 
+  int32_t state(const Tiles &tiles, int64_t bytes) {
+    int32_t index = resident(tiles, bytes, /*pinned=*/true);
+    executable.residents.back().isState = true;
+    return index;
+  }
+
+  /// Names, in the present program, a resident of an earlier one.
+  int32_t share(int32_t resident) {
+    int32_t index = buffer(executable.residents[resident].bytes);
+    program().buffers[index].resident = resident;
+    return index;
+  }
+
   int32_t input(int64_t bytes = 256) {
     int32_t index = buffer(bytes);
     std::get<HostStep>(program().steps.front()).groups.push_back(everywhere(index));

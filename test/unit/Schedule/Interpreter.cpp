@@ -1,5 +1,6 @@
 #include "Interpreter.h"
 
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -8,24 +9,30 @@ namespace {
 
 class Interpreter {
 public:
-  explicit Interpreter(const Executable &executable) : program(executable.programs[0]) {
-    for (int32_t buffer = 0; buffer < std::ssize(program.buffers); ++buffer)
-      if (int32_t index = program.buffers[buffer].resident; index >= 0)
-        load(executable.residents[index], buffer);
+  explicit Interpreter(const Executable &executable) {
+    for (int32_t index = 0; index < std::ssize(executable.residents); ++index)
+      load(executable.residents[index], index);
+  }
+
+  /// Only the residents survive from one run to the next.
+  void run(const Program &next) {
+    program = &next;
+    std::erase_if(memory, [&](const auto &entry) { return !kept.contains(entry.first); });
+    runFrom(0);
   }
 
   /// Runs to the end of the program or of the repeat, and returns that step.
   size_t runFrom(size_t step) {
-    for (; step < program.steps.size(); ++step) {
-      if (std::holds_alternative<EndStep>(program.steps[step]))
+    for (; step < program->steps.size(); ++step) {
+      if (std::holds_alternative<EndStep>(program->steps[step]))
         break;
-      if (const auto *repeat = std::get_if<RepeatStep>(&program.steps[step])) {
+      if (const auto *repeat = std::get_if<RepeatStep>(&program->steps[step])) {
         size_t body = step + 1;
         for (iteration.push_back(0); iteration.back() < repeat->count; ++iteration.back())
           step = runFrom(body);
         iteration.pop_back();
       } else {
-        std::visit([&](const auto &kind) { run(kind); }, program.steps[step]);
+        std::visit([&](const auto &kind) { run(kind); }, program->steps[step]);
       }
     }
     return step;
@@ -40,9 +47,16 @@ private:
   Place place(int32_t tile, int32_t buffer, int64_t address, const Shape &advance = {}) const {
     for (size_t loop = 0; loop < advance.size(); ++loop)
       address += advance[loop] * iteration.at(loop);
-    if (buffer >= 0 && (address < 0 || address >= program.buffers[buffer].bytes))
+    if (buffer >= 0 && (address < 0 || address >= program->buffers[buffer].bytes))
       fail("offset {} is outside buffer {}", address, buffer);
-    return int64_t{tile} << 48 | int64_t{buffer + 1} << 32 | address;
+    int32_t resident = buffer < 0 ? -1 : program->buffers[buffer].resident;
+    return placeIn(tile, resident < 0 ? buffer + 1 : firstResident + resident, address);
+  }
+
+  /// Space 0 is a tile's linked addresses. The buffers follow, and then the residents.
+  static constexpr int32_t firstResident = 1 << 12;
+  static Place placeIn(int32_t tile, int32_t space, int64_t address) {
+    return int64_t{tile} << 48 | int64_t{space} << 32 | address;
   }
 
   int read(Place from) const { return memory.contains(from) ? memory.at(from) : garbage; }
@@ -52,13 +66,19 @@ private:
   }
   int nextByte() { return static_cast<int>((seed = seed * 1103515245 + 12345) >> 16 & 255); }
 
-  void load(const Resident &resident, int32_t buffer) {
+  void load(const Resident &resident, int32_t index) {
     for (size_t piece = 0; piece < resident.tiles.size(); ++piece)
       for (int64_t byte = 0; byte < resident.bytes; ++byte) {
-        int value = memory[place(resident.tiles[piece], buffer, byte)] = nextByte();
+        int value = nextByte();
+        keep(placeIn(resident.tiles[piece], firstResident + index, byte), value);
         if (!resident.addresses.empty())
-          memory[place(resident.tiles[piece], -1, resident.addresses[piece] + byte)] = value;
+          keep(placeIn(resident.tiles[piece], 0, resident.addresses[piece] + byte), value);
       }
+  }
+
+  void keep(Place where, int value) {
+    memory[where] = value;
+    kept.insert(where);
   }
 
   void run(const Call &call, int32_t tile, int64_t time) {
@@ -128,7 +148,8 @@ private:
   void run(const RepeatStep &) {}
   void run(const EndStep &) {}
 
-  const Program &program;
+  const Program *program = nullptr;
+  std::unordered_set<Place> kept;
   std::unordered_map<Place, int> memory;
   Shape iteration;
   uint32_t seed = 1;
@@ -138,7 +159,10 @@ private:
 
 std::vector<int> interpret(const Executable &executable) {
   Interpreter interpreter(executable);
-  interpreter.runFrom(0);
+  bool hasState = std::ranges::any_of(executable.residents, &Resident::isState);
+  for (int round = 0; round < (hasState ? 2 : 1); ++round)
+    for (const Program &program : executable.programs)
+      interpreter.run(program);
   return interpreter.outputs;
 }
 

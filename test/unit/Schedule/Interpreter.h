@@ -8,8 +8,9 @@ namespace tilec::test {
 /// A byte that was never written, or was computed from one.
 constexpr int garbage = -1;
 
-/// Runs the first program, linked or not, on fixed inputs and weights, and returns the bytes of its
-/// outputs. It knows local copies and `test::add`, and throws at a hazard within a phase.
+/// Runs each program, linked or not, on fixed inputs and weights, and returns the bytes of all
+/// outputs. If there is state, it goes round them twice. It knows local copies and `test::add`, and
+/// throws at a hazard within a phase.
 std::vector<int> interpret(const Executable &executable);
 
 } // namespace tilec::test

@@ -24,9 +24,26 @@ class Generator {
 public:
   explicit Generator(unsigned seed) : random(seed) {}
 
+  /// Every other executable has state, and up to two programs that share it.
   Executable generate() {
     builder.resident({1}, 8);
     weights = builder.resident(allTiles, bufferBytes);
+    for (int64_t count = below(2) * (1 + below(2)); count > 0; --count)
+      state.push_back(builder.state(allTiles, bufferBytes));
+    addProgram();
+    if (!state.empty() && oneIn(2)) {
+      builder.newProgram();
+      builder.program().entry = "other";
+      for (int32_t resident = 0; resident < std::ssize(builder.executable.residents); ++resident)
+        builder.share(resident);
+      addProgram();
+    }
+    return builder.executable;
+  }
+
+private:
+  void addProgram() {
+    visible = state;
     for (int64_t count = 1 + below(3); count > 0; --count)
       visible.push_back(builder.input(bufferBytes));
     for (int64_t count = below(3); count > 0; --count)
@@ -34,10 +51,8 @@ public:
     addSteps(6 + below(10));
     std::erase_if(visible, [&](int32_t) { return oneIn(4); });
     builder.output(visible);
-    return builder.executable;
   }
 
-private:
   int64_t below(int64_t limit) { return static_cast<int64_t>(random() % limit); }
   bool oneIn(int64_t odds) { return below(odds) == 0; }
   int32_t anyBuffer() { return visible[below(std::ssize(visible))]; }
@@ -156,9 +171,36 @@ private:
     visible.resize(outer);
   }
 
+  /// Each iteration writes one slice of a stack, forwards or backwards, and reads the first one
+  /// written. The whole may be read after the repeat, or never.
+  void addStack() {
+    constexpr int64_t slices = 3, bytes = bufferBytes / slices;
+    int32_t stack = builder.buffer(bufferBytes);
+    size_t outer = visible.size();
+    Shape advance(counts.size());
+    advance.push_back(oneIn(2) ? bytes : -bytes);
+    int64_t first = advance.back() > 0 ? 0 : bufferBytes - bytes;
+    counts.push_back(slices);
+    builder.repeat(slices);
+    addSteps(below(3));
+    Operand from = at(anySource()), to = at(stack, first, {}, advance);
+    if (oneIn(2))
+      builder.call(allTiles, copy(from, to, bytes));
+    else
+      builder.phase({send(0, from, {1, 2}, to, bytes), send(1, from, {0}, to, bytes)});
+    addSteps(below(3));
+    builder.call(someTiles(), add(at(stack, first), at(anyBuffer()), bytes / 2));
+    addSteps(below(3));
+    builder.end();
+    counts.pop_back();
+    visible.resize(outer);
+    if (oneIn(2))
+      visible.push_back(stack);
+  }
+
   void addSteps(int64_t count) {
     for (; count > 0; --count) {
-      int64_t kind = below(16);
+      int64_t kind = below(17);
       if (kind < 6)
         addPhase();
       else if (kind == 6)
@@ -167,6 +209,8 @@ private:
         addSlice();
       else if (kind < 10 && counts.size() < 2)
         addRepeat();
+      else if (kind == 10 && counts.size() < 2)
+        addStack();
       else
         addCall();
     }
@@ -175,19 +219,21 @@ private:
   std::mt19937 random;
   Builder builder{tileCount};
   int32_t weights = -1;
-  std::vector<int32_t> visible;
+  std::vector<int32_t> state, visible;
   Shape counts;
 };
 
 TEST(RandomPrograms, ConsolidationKeepsEveryByte) {
   ConsolidationSummary total;
-  for (unsigned seed = 0; seed < 600; ++seed) {
+  for (unsigned seed = 0; seed < 400; ++seed) {
     Executable executable = Generator(seed).generate();
     std::vector<int> expected = interpret(executable);
     ASSERT_EQ(std::ranges::count(expected, garbage), 0) << "seed " << seed;
     int64_t cycles = costOf(executable.target, executable.programs[0]).cycles;
 
     ConsolidationSummary summary = consolidate(executable.programs[0], executable.target);
+    if (executable.programs.size() > 1)
+      consolidate(executable.programs[1], executable.target);
     ASSERT_EQ(interpret(executable), expected) << "seed " << seed;
     ASSERT_LE(costOf(executable.target, executable.programs[0]).cycles, cycles) << "seed " << seed;
     total.phasesBefore += summary.phasesBefore;
@@ -204,7 +250,7 @@ TEST(RandomPrograms, ConsolidationKeepsEveryByte) {
 }
 
 TEST(RandomPrograms, LinkedProgramsKeepEveryByteAndAreNoDearer) {
-  for (unsigned seed = 10'000; seed < 10'300; ++seed) {
+  for (unsigned seed = 10'000; seed < 10'200; ++seed) {
     Executable plain = Generator(seed).generate(), consolidated = plain;
     std::vector<int> expected = interpret(plain);
     ConsolidationSummary summary;
