@@ -1,3 +1,4 @@
+#include "Staging.h"
 #include "tilec/Support/Error.h"
 #include "tilec/Support/Files.h"
 #include "tilec/Support/Limits.h"
@@ -93,6 +94,7 @@ bool looksWide(std::string_view text) {
 } // namespace
 
 MappedFile::MappedFile(const std::string &path) {
+  noteInput(path);
   OpenFile file(path);
   struct stat status = {};
   if (fstat(file.descriptor, &status) != 0)

@@ -1,3 +1,4 @@
+#include "Staging.h"
 #include "tilec/Support/Error.h"
 #include "tilec/Support/Files.h"
 
@@ -21,7 +22,7 @@ namespace fs = std::filesystem;
 constexpr size_t bufferBytes = 1 << 16;
 
 /// The temporary files that exist now, in a form that a signal handler may read.
-std::array<std::atomic<const char *>, 64> unfinished;
+std::array<std::atomic<const char *>, 1024> unfinished;
 
 void removeUnfinished(int number) {
   for (const auto &slot : unfinished)
@@ -49,56 +50,72 @@ void untrack(const char *path) {
       slot.store(nullptr);
 }
 
-[[noreturn]] void failToWrite(const std::string &path, int error) {
+bool isStandardOutput(const std::string &path) { return path == "-" || path == "/dev/stdout"; }
+
+} // namespace
+
+void failToWrite(const std::string &path, int error) {
   fail("cannot write '{}': {}", path, std::strerror(error));
 }
 
-bool isStandardOutput(const std::string &path) { return path == "-" || path == "/dev/stdout"; }
-
-/// Renaming a file over one of these would replace it, and not write to it.
-bool isSpecial(const std::string &path) {
+bool isStream(const std::string &path) {
   struct stat status = {};
-  return path == "/dev/stderr" || path.starts_with("/dev/fd/") || path.starts_with("/proc/") ||
+  return isStandardOutput(path) || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/") ||
          (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode));
 }
 
-} // namespace
+StagedFile::StagedFile(std::string path) : name(std::move(path)) {
+  // A symbolic link stays, and the file behind it is replaced.
+  std::error_code missing;
+  destination = fs::canonical(name, missing);
+  if (missing)
+    destination = name;
+  // Only renaming would find this out, when other outputs may have been replaced already.
+  if (missing == std::errc::filename_too_long)
+    failToWrite(name, missing.value());
+  static std::atomic<int> serial;
+  do {
+    temporary =
+        fs::path(destination).replace_filename(fmt::format(".tilec-{}-{}.tmp", getpid(), serial++));
+    track(temporary.c_str());
+    opened = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (opened < 0)
+      untrack(temporary.c_str());
+  } while (opened < 0 && errno == EEXIST);
+  if (opened < 0)
+    failToWrite(name, errno);
+  if (struct stat old = {}; stat(destination.c_str(), &old) == 0)
+    fchmod(opened, old.st_mode & 0777);
+}
+
+StagedFile::~StagedFile() {
+  unlink(temporary.c_str());
+  untrack(temporary.c_str());
+}
+
+void StagedFile::publish() {
+  if (rename(temporary.c_str(), destination.c_str()) != 0)
+    failToWrite(name, errno);
+}
 
 OutputFile::OutputFile(std::string name) : path(std::move(name)) {
   if (isStandardOutput(path)) {
     std::fflush(stdout);
     descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-  } else if (path.empty() || isSpecial(path)) {
+  } else if (path.empty() || isStream(path)) {
     descriptor = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else {
-    // A symbolic link stays, and the file behind it is replaced.
-    std::error_code missing;
-    destination = fs::canonical(path, missing);
-    if (missing)
-      destination = path;
-    static std::atomic<int> serial;
-    do {
-      temporary = fs::path(destination)
-                      .replace_filename(fmt::format(".tilec-{}-{}.tmp", getpid(), serial++));
-      track(temporary.c_str());
-      descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-      if (descriptor < 0)
-        untrack(temporary.c_str());
-    } while (descriptor < 0 && errno == EEXIST);
+    staged = std::make_unique<StagedFile>(path);
+    descriptor = staged->descriptor();
   }
   if (descriptor < 0)
     failToWrite(path, errno);
-  if (struct stat old = {}; !temporary.empty() && stat(destination.c_str(), &old) == 0)
-    fchmod(descriptor, old.st_mode & 0777);
 }
 
 OutputFile::~OutputFile() {
   if (descriptor >= 0)
     close(descriptor);
-  if (!temporary.empty()) {
-    unlink(temporary.c_str());
-    untrack(temporary.c_str());
-  }
 }
 
 void OutputFile::write(std::string_view text) {
@@ -128,12 +145,8 @@ void OutputFile::commit() {
   writeThrough(std::exchange(pending, {}));
   if (close(std::exchange(descriptor, -1)) != 0)
     failToWrite(path, errno);
-  if (temporary.empty())
-    return;
-  if (rename(temporary.c_str(), destination.c_str()) != 0)
-    failToWrite(path, errno);
-  untrack(temporary.c_str());
-  temporary.clear();
+  if (staged)
+    finishOutput(std::move(staged));
 }
 
 void writeFile(const std::string &path, std::string_view contents) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -36,6 +37,8 @@ private:
   std::string copy;
 };
 
+class StagedFile;
+
 /// A file that appears whole or not at all: it is written under another name until `commit`, and
 /// removed on destruction or a fatal signal. Devices, pipes and "-" (stdout) are written directly.
 class OutputFile {
@@ -55,7 +58,8 @@ public:
 private:
   void writeThrough(std::string_view text);
 
-  std::string path, destination, temporary, pending;
+  std::string path, pending;
+  std::unique_ptr<StagedFile> staged;
   int descriptor = -1;
 };
 
