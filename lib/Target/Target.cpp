@@ -1,41 +1,12 @@
 #include "tilec/Target/Target.h"
 
-#include "tilec/Support/Limits.h"
+#include "Fields.h"
 #include "tilec/Support/Text.h"
 #include "tilec/Target/Elements.h"
-
-#include <nlohmann/json.hpp>
-
-#include <set>
+#include "tilec/Target/Settings.h"
 
 namespace tilec {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr int64_t formatVersion = 1;
-
-struct Field {
-  const char *key;
-  int64_t Target::*member;
-  int64_t least, most, multiple = 1;
-};
-
-constexpr Field fields[] = {
-    {"chips", &Target::chips, 1, limits::chips},
-    {"tiles", &Target::tiles, 1, limits::tilesPerChip},
-    {"clock_hz", &Target::clockHz, 1'000'000, 100'000'000'000},
-    {"memory_base", &Target::memoryBase, 0, limits::tileBytes, 32},
-    {"region1_base", &Target::region1Base, 0, limits::tileBytes},
-    {"memory_limit", &Target::memoryLimit, 0, limits::tileBytes, 8},
-    {"region0_element_bytes", &Target::region0Element, 1024, limits::tileBytes},
-    {"region1_element_bytes", &Target::region1Element, 1024, limits::tileBytes},
-    {"runtime_bytes", &Target::runtimeBytes, 0, limits::tileBytes, 32},
-    {"base_code_bytes", &Target::baseCodeBytes, 0, limits::tileBytes},
-    {"longest_transfer_bytes", &Target::longestTransfer, 8, limits::tileBytes, 8},
-    {"link_bytes_per_cycle", &Target::linkBytesPerCycle, 1, 1 << 20},
-    {"host_bytes_per_second", &Target::hostBytesPerSecond, 1'000'000, 1'000'000'000'000'000},
-};
 
 void verifyMemoryMap(const Target &target) {
   for (int64_t element : {target.region0Element, target.region1Element})
@@ -56,91 +27,46 @@ void verifyMemoryMap(const Target &target) {
          count, ElementMap::mostElements);
 }
 
-Json parseFlatObject(std::string_view text) {
-  std::set<std::string> keys;
-  auto inspect = [&](int depth, Json::parse_event_t event, Json &value) {
-    using Event = Json::parse_event_t;
-    bool isObject = event == Event::object_start || event == Event::object_end;
-    if (event == Event::array_start || isObject != (depth == 0))
-      fail("a target is one JSON object of numbers and a name; --print-target prints one");
-    if (event == Event::key && !keys.insert(value.get<std::string>()).second)
-      fail("the target has '{}' twice", value.get<std::string>());
-    if (keys.size() > 4 * std::size(fields))
-      fail("the file has too many fields to be a target; --print-target prints one");
-    return true;
-  };
-  try {
-    return Json::parse(text, inspect);
-  } catch (const Json::exception &error) {
-    std::string_view message = error.what();
-    fail("the target is not valid JSON: {}", message.substr(message.find(' ') + 1));
-  }
-}
-
-/// 7e9 is as good as 7000000000.
-int64_t wholeNumber(const std::string &key, const Json &value) {
-  double number = value.is_number() ? value.get<double>() : 0.5;
-  if (number != std::trunc(number) || std::abs(number) > 0x1p53)
-    fail("the target's '{}' must be a whole number below 2^53, and is {}", key, value.dump());
-  return static_cast<int64_t>(number);
-}
-
-void assign(Target &target, const std::string &key, const Json &value) {
-  if (key == "name") {
-    if (!value.is_string())
-      fail("the target's 'name' must be a string, and is {}", value.dump());
-    target.name = printable(value.get<std::string>());
-    return;
-  }
-  std::string known;
-  for (const Field &field : fields) {
-    if (key == field.key) {
-      target.*field.member = wholeNumber(key, value);
-      return;
-    }
-    known += fmt::format(", {}", field.key);
-  }
-  fail("a target has no field '{}'\n  note: the fields are version, name{}", key, known);
-}
-
 } // namespace
 
+void checkValue(const Field &field, int64_t value) {
+  if (value < field.least || value > field.most)
+    fail("the target's '{}' is {}, and must be from {} to {}", field.key, withCommas(value),
+         withCommas(field.least), withCommas(field.most));
+  if (value % field.multiple != 0)
+    fail("the target's '{}' is {}, and must be a multiple of {}", field.key, value, field.multiple);
+}
+
 void verify(const Target &target) {
-  for (const Field &field : fields) {
-    int64_t value = target.*field.member;
-    if (value < field.least || value > field.most)
-      fail("the target's '{}' is {}, and must be from {} to {}", field.key, withCommas(value),
-           withCommas(field.least), withCommas(field.most));
-    if (value % field.multiple != 0)
-      fail("the target's '{}' is {}, and must be a multiple of {}", field.key, value,
-           field.multiple);
-  }
+  for (const Field &field : fields)
+    if (field.member != &Target::hostLatencyCycles || target.hostLatencyCycles != -1)
+      checkValue(field, target.*field.member);
+  for (const Scale &scale : scales)
+    if (double value = target.*scale.member; !(value >= Scale::least && value <= Scale::most))
+      fail("the target's '{}' is {}, and must be from {} to {}", scale.key, value, Scale::least,
+           Scale::most);
   if (target.totalTiles() > limits::totalTiles)
     fail("{} chips of {} tiles are {} tiles, and the limit is {}", target.chips, target.tiles,
          withCommas(target.totalTiles()), withCommas(limits::totalTiles));
   verifyMemoryMap(target);
 }
 
-std::string toJson(const Target &target) {
-  Json json = {{"version", formatVersion}, {"name", printable(target.name)}};
-  for (const Field &field : fields)
-    json[field.key] = target.*field.member;
-  return json.dump(2) + '\n';
-}
+void resizeMemory(Target &target, int64_t bytes) {
+  // Smaller elements than this would be more than `ElementMap` can number.
+  constexpr int64_t leastElement = 4096;
+  // Even a small tile must store a few layers' calls, and their exchange tables.
+  constexpr int64_t leastItems = 256, leastTableBytes = 16384;
 
-Target parseTarget(std::string_view json, std::string_view fileName) try {
-  Json object = parseFlatObject(json);
-  if (int64_t version = wholeNumber("version", object.value("version", Json(formatVersion)));
-      version != formatVersion)
-    fail("the target has version {}, and this release reads version {}", version, formatVersion);
-  Target target;
-  for (const auto &entry : object.items())
-    if (entry.key() != "version")
-      assign(target, entry.key(), entry.value());
-  verify(target);
-  return target;
-} catch (const Error &error) {
-  throw Error(error.what(), ExitCode::BadInput, std::string(fileName));
+  checkValue(tileMemory, bytes);
+  const Target usual;
+  auto scaled = [&](int64_t part) { return part * bytes / usual.tileMemoryBytes(); };
+  target.region0Element =
+      std::max<int64_t>(std::bit_floor<uint64_t>(scaled(usual.region0Element)), leastElement);
+  target.region1Element = target.region0Element * usual.region1Element / usual.region0Element;
+  int64_t reserved = target.runtimeBytes + codeBytes(target, leastItems) + leastTableBytes;
+  int64_t region0 = std::max(scaled(usual.region1Base - usual.memoryBase), reserved);
+  target.region1Base = roundUp(target.memoryBase + region0, target.region1Element);
+  target.memoryLimit = target.memoryBase + bytes;
 }
 
 int64_t hostLatencyOf(const Target &target) {
