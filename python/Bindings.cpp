@@ -5,11 +5,13 @@
 #include "tilec/Simulator/Simulator.h"
 #include "tilec/Support/Error.h"
 #include "tilec/Support/Parallel.h"
+#include "tilec/Target/Settings.h"
 
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
 #include <algorithm>
+#include <future>
 
 namespace py = pybind11;
 using namespace tilec;
@@ -41,8 +43,25 @@ Tensor widenForNumpy(const Tensor &tensor) {
   return isForeign ? coerce(tensor, ScalarType::F32, "a result") : tensor;
 }
 
-std::vector<Tensor> run(Simulator &simulator, const std::vector<StoredTensor> &given, int threads) {
-  const std::vector<Port> &ports = simulator.executable().programs.front().inputs;
+/// Python handles a signal only on its own thread, and only when asked to. So `work` runs on
+/// another thread, and is stopped if a handler raises. Call this without the interpreter's lock.
+template <typename Work> auto interruptibly(const Work &work) {
+  std::stop_source source;
+  auto result = std::async(std::launch::async, work, source.get_token());
+  while (result.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+    py::gil_scoped_acquire lock;
+    if (PyErr_CheckSignals() != 0) {
+      source.request_stop();
+      throw py::error_already_set();
+    }
+  }
+  return result.get();
+}
+
+std::vector<Tensor> run(Simulator &simulator, const std::string &entry,
+                        const std::vector<StoredTensor> &given, int threads) {
+  std::span<const Program> programs = programsOfEntry(simulator.executable(), entry);
+  const std::vector<Port> &ports = programs.front().inputs;
   if (given.size() != ports.size())
     fail("the program takes {} inputs, but was given {}", ports.size(), given.size());
   std::vector<Tensor> inputs;
@@ -51,12 +70,31 @@ std::vector<Tensor> run(Simulator &simulator, const std::vector<StoredTensor> &g
     inputs.push_back(coerce(given[i], ports[i].type, fmt::format("input '{}'", ports[i].name)));
 
   setThreads(threads);
-  std::vector<Tensor> outputs = simulator.run(inputs).outputs;
+  std::vector<Tensor> outputs = interruptibly(
+      [&](const std::stop_token &stop) { return simulator.run(inputs, {entry, stop}).outputs; });
   std::ranges::transform(outputs, outputs.begin(), widenForNumpy);
   return outputs;
 }
 
-std::vector<std::string> namesOf(const std::vector<Port> &ports) {
+std::vector<std::pair<std::string, Tensor>> stateOf(const Simulator &simulator) {
+  std::vector<std::pair<std::string, Tensor>> state;
+  for (const StoredTensor &stored : simulator.state())
+    state.emplace_back(stored.name, widenForNumpy(stored.tensor));
+  return state;
+}
+
+void loadState(Simulator &simulator, const std::map<std::string, StoredTensor> &given) {
+  std::vector<StoredTensor> tensors;
+  tensors.reserve(given.size());
+  for (const auto &[name, stored] : given)
+    tensors.push_back({name, stored.tensor, stored.isUnsigned});
+  simulator.loadState(tensors);
+}
+
+template <std::vector<Port> Program::*Ports>
+std::vector<std::string> namesOf(const Package &package, const std::string &entry) {
+  std::span<const Program> programs = programsOfEntry(package.executable, entry);
+  const std::vector<Port> &ports = programs.front().*Ports;
   std::vector<std::string> names(ports.size());
   std::ranges::transform(ports, names.begin(), &Port::name);
   return names;
@@ -90,17 +128,24 @@ PYBIND11_MODULE(_simulator, module) {
 
   py::class_<Package>(module, "Package")
       .def(py::init(&loadPackage))
-      .def_property_readonly("input_names",
-                             [](const Package &package) {
-                               return namesOf(package.executable.programs.front().inputs);
-                             })
-      .def_property_readonly("output_names", [](const Package &package) {
-        return namesOf(package.executable.programs.front().outputs);
-      });
+      .def_property_readonly("entries",
+                             [](const Package &package) { return entriesOf(package.executable); })
+      .def_property_readonly(
+          "has_state", [](const Package &package) { return !package.executable.state.empty(); })
+      .def("input_names", &namesOf<&Program::inputs>)
+      .def("output_names", &namesOf<&Program::outputs>);
 
   py::class_<Simulator>(module, "Simulator")
       .def(py::init([](const Package &package, bool check, bool pad) {
         return std::make_unique<Simulator>(package, SimulatorOptions{.check = check, .pad = pad});
       }))
-      .def("run", &run, WithoutLock());
+      .def("run", &run, WithoutLock())
+      .def("state", &stateOf, WithoutLock())
+      .def("load_state", &loadState, WithoutLock())
+      .def("reset", &Simulator::reset, WithoutLock());
+
+  module.def("check_settings",
+             [](const std::string &target, const std::vector<std::string> &settings) {
+               withSettings(parseTarget(target, "the target"), settings);
+             });
 }

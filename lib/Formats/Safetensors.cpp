@@ -136,6 +136,24 @@ std::vector<EncodedTensor> parseSafetensors(ByteSpan file, std::string_view file
   });
 }
 
+std::string safetensorsHeader(std::span<const StoredTensor> tensors) {
+  json header = json::object();
+  int64_t offset = 0;
+  for (const StoredTensor &stored : tensors) {
+    const NamedType *type = std::ranges::find_if(namedTypes, [&](const NamedType &named) {
+      return named.type == stored.tensor.type && named.isUnsigned == stored.isUnsigned;
+    });
+    int64_t end = offset + stored.tensor.bytes();
+    header[stored.name] = {
+        {"dtype", type->name}, {"shape", stored.tensor.shape}, {"data_offsets", {offset, end}}};
+    offset = end;
+  }
+  std::string text = header.dump();
+  text.resize(roundUp(std::ssize(text), 8), ' ');
+  uint64_t length = text.size();
+  return std::string(reinterpret_cast<const char *>(&length), sizeof length) + text;
+}
+
 std::vector<IndexEntry> parseShardIndex(std::string_view text, std::string_view fileName) {
   return inFile(fileName, [&] {
     const json index = parseStrictJson(text);

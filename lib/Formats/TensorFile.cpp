@@ -4,6 +4,8 @@
 
 #include "tilec/Support/Files.h"
 
+#include <algorithm>
+
 namespace tilec {
 
 std::vector<StoredTensor> readTensors(const std::filesystem::path &path) {
@@ -34,6 +36,17 @@ void writeNpy(const std::filesystem::path &path, const Tensor &tensor) {
   OutputFile file(path.native());
   file.write(npyHeader(tensor.type, tensor.shape));
   file.write(ByteSpan(tensor.data.get(), tensor.bytes()));
+  file.commit();
+}
+
+void writeSafetensors(const std::filesystem::path &path, std::vector<StoredTensor> tensors) {
+  // The format allows no gaps, so only this order keeps every tensor aligned.
+  std::ranges::stable_sort(tensors, std::greater(),
+                           [](const StoredTensor &stored) { return sizeOf(stored.tensor.type); });
+  OutputFile file(path.native());
+  file.write(safetensorsHeader(tensors));
+  for (const StoredTensor &stored : tensors)
+    file.write(ByteSpan(stored.tensor.data.get(), stored.tensor.bytes()));
   file.commit();
 }
 

@@ -2,6 +2,7 @@
 
 #include "LoopOrder.h"
 #include "Registers.h"
+#include "tilec/Support/Interrupt.h"
 #include "tilec/Target/Operands.h"
 
 #include <algorithm>
@@ -36,9 +37,10 @@ int64_t pointsPerBlock(const RegisterProgram &program) {
 class Walker {
 public:
   Walker(const LoopOrder &order, const RegisterProgram &program, std::span<Stream> streams,
-         size_t reads, std::span<IndexRamp> indices)
-      : order(order), registers(program, order.blockRows * order.blockColumns), streams(streams),
-        indices(indices), block{1, 1, streams.data(), streams.data() + reads, indices.data()} {}
+         size_t reads, std::span<IndexRamp> indices, const std::stop_token &stop)
+      : order(order), stop(stop), registers(program, order.blockRows * order.blockColumns),
+        streams(streams), indices(indices),
+        block{1, 1, streams.data(), streams.data() + reads, indices.data()} {}
 
   void run() {
     walk(order.outer, [&] { runBlocks(); });
@@ -57,6 +59,7 @@ private:
   template <typename Body> void inPieces(const Loop &loop, int64_t length, const Body &body) {
     int64_t done = 0;
     for (; done + length < loop.extent; done += length) {
+      throwIfStopped(stop);
       body(length);
       step(loop, length);
     }
@@ -81,6 +84,7 @@ private:
   }
 
   const LoopOrder &order;
+  const std::stop_token &stop;
   Registers registers;
   std::span<Stream> streams;
   std::span<IndexRamp> indices;
@@ -135,7 +139,8 @@ struct LoopNest::Plan {
 LoopNest::LoopNest(const Call &call) : plan(std::make_unique<Plan>(call)) {}
 LoopNest::~LoopNest() = default;
 
-void LoopNest::run(std::span<std::byte *const> operands, std::span<const int64_t> counters) const {
+void LoopNest::run(std::span<std::byte *const> operands, std::span<const int64_t> counters,
+                   const std::stop_token &stop) const {
   if (plan->empty)
     return;
   const LoopOrder &order = plan->tiesPoints(operands) ? plan->sequential : plan->blocked;
@@ -152,7 +157,7 @@ void LoopNest::run(std::span<std::byte *const> operands, std::span<const int64_t
     indices.push_back({loop < counters.size() ? static_cast<uint64_t>(counters[loop]) : 0,
                        rowSteps[i], columnSteps[i]});
 
-  Walker(order, plan->program, streams, plan->reads, indices).run();
+  Walker(order, plan->program, streams, plan->reads, indices, stop).run();
 }
 
 } // namespace tilec

@@ -3,6 +3,7 @@
 #include "Invocation.h"
 #include "tilec/Kernels/LoopNest.h"
 #include "tilec/Kernels/Reduce.h"
+#include "tilec/Support/Interrupt.h"
 
 #include <algorithm>
 #include <cstring>
@@ -43,14 +44,14 @@ void runGather(const Invocation &invocation) {
   }
 }
 
-void runOnce(const Invocation &invocation, const LoopNest *nest) {
+void runOnce(const Invocation &invocation, const LoopNest *nest, const std::stop_token &stop) {
   const Call &call = invocation.call;
   switch (call.kernel) {
   case Kernel::Gemm:
     return runGemm(invocation);
   case Kernel::Map:
   case Kernel::Loop:
-    return nest->run(invocation.operands, invocation.counters);
+    return nest->run(invocation.operands, invocation.counters, stop);
   case Kernel::Gelu:
     return runGelu(invocation);
   case Kernel::Softmax:
@@ -109,7 +110,8 @@ PreparedCall::PreparedCall(const Call &call) : call(&call) {
     nest = std::make_shared<LoopNest>(call);
 }
 
-void PreparedCall::run(TileBytes memory, std::span<const int64_t> iterations) const {
+void PreparedCall::run(TileBytes memory, std::span<const int64_t> iterations,
+                       const std::stop_token &stop) const {
   thread_local std::vector<std::byte *> operands;
   thread_local Shape counters, time;
   counters.clear();
@@ -118,13 +120,14 @@ void PreparedCall::run(TileBytes memory, std::span<const int64_t> iterations) co
 
   time.assign(call->times.size(), 0);
   do {
+    throwIfStopped(stop);
     operands.clear();
     for (const auto *side : {&call->reads, &call->writes})
       for (const Operand &operand : *side) {
         int64_t first = advanced(operand.address, operand.advance, iterations);
         operands.push_back(memory.bytes + (advanced(first, operand.times, time) - memory.base));
       }
-    runOnce({*call, operands, counters, memory.nextTile}, nest.get());
+    runOnce({*call, operands, counters, memory.nextTile}, nest.get(), stop);
   } while (increment(time, call->times));
 }
 

@@ -1,5 +1,6 @@
 #include "Host.h"
 
+#include "HostMemory.h"
 #include "tilec/Formats/StoredTensor.h"
 #include "tilec/Kernels/Block.h"
 #include "tilec/Simulator/Ports.h"
@@ -119,21 +120,23 @@ void copyHostBlock(const HostBlock &block, ScalarType type, std::byte *tensor, s
   } while (nextPosition(position, block.counts));
 }
 
-void Host::sendInputs(const HostStep &step, std::span<const Tensor> inputs) const {
+void Host::send(const HostStep &step, std::span<const Tensor> tensors, std::string_view role,
+                std::span<const Port> ports, Gaps gaps) const {
   std::map<std::pair<int32_t, ScalarType>, Tensor> converted;
   for (const HostGroup &group : step.groups) {
-    auto [entry, isNew] = converted.try_emplace({group.subject, group.type}, inputs[group.subject]);
+    auto [entry, isNew] =
+        converted.try_emplace({group.subject, group.type}, tensors[group.subject]);
     Tensor &tensor = entry->second;
     if (isNew && tensor.type != group.type)
-      tensor =
-          isFloat(tensor.type)
-              ? convert(tensor.type, tensor.data.get(), group.type, tensor.shape)
-              : coerce(tensor, group.type, describePort("input", program.inputs, group.subject));
+      tensor = isFloat(tensor.type)
+                   ? convert(tensor.type, tensor.data.get(), group.type, tensor.shape)
+                   : coerce(tensor, group.type, describePort(role, ports, group.subject));
   }
   forEachLocalRun(step, partition, [&](const HostGroup &group, const HostRun &run) {
     std::byte *bytes = memory.at(run.tile, run.address);
     std::byte *tensor = converted.at({group.subject, group.type}).data.get();
-    std::memset(bytes, 0, run.bytes);
+    if (gaps == Gaps::Zeroed)
+      std::memset(bytes, 0, run.bytes);
     for (const HostBlock &block : run.blocks)
       copyHostBlock(block, group.type, tensor, bytes, Direction::ToRun);
   });
@@ -147,13 +150,28 @@ void Host::stream(const HostStep &step, std::span<const int64_t> iterations) con
   });
 }
 
-void Host::receiveOutputs(const HostStep &step, std::span<const Tensor> outputs) const {
+std::vector<Tensor> Host::allocate(std::span<const Port> ports, std::string_view purpose) const {
+  std::vector<Tensor> tensors;
+  if (partition.rank != 0)
+    return tensors;
+  int64_t bytes = 0;
+  for (const Port &port : ports)
+    bytes = checkedAdd(bytes, product(port.shape) * sizeOf(port.type));
+  requireHostMemory(bytes, purpose);
+  for (const Port &port : ports) {
+    tensors.push_back(Tensor::allocate(port.type, port.shape));
+    std::memset(tensors.back().data.get(), 0, tensors.back().bytes());
+  }
+  return tensors;
+}
+
+void Host::receive(const HostStep &step, std::span<const Tensor> tensors) const {
   std::vector<GroupRun> runs = runsOf(step);
   Communicator::Messages incoming;
   std::vector<std::byte *> starts = collect(runs, *this, incoming);
   parallelFor(std::ssize(starts), [&](int64_t index) {
     auto [group, run] = runs[index];
-    const Tensor &output = outputs[group->subject];
+    const Tensor &output = tensors[group->subject];
     Tensor converted;
     if (group->type != output.type)
       converted =

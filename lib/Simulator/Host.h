@@ -6,18 +6,24 @@
 
 namespace tilec {
 
-/// The host's side of a program: it reorders, pads and converts, and computes nothing.
+/// What becomes of the bytes of a run that no block names.
+enum class Gaps : uint8_t { Zeroed, Kept };
+
+/// The host's side of the machine: it reorders, pads and converts, and computes nothing.
 struct Host {
   const Package &package;
-  const Program &program;
   const Partition &partition;
   const TileMemory &memory;
 
-  /// The tensors have their ports' types and shapes.
-  void sendInputs(const HostStep &step, std::span<const Tensor> inputs) const;
+  /// The tensors have their ports' types and shapes. `role` is for errors, which come before any
+  /// byte is written.
+  void send(const HostStep &step, std::span<const Tensor> tensors, std::string_view role,
+            std::span<const Port> ports, Gaps gaps) const;
   void stream(const HostStep &step, std::span<const int64_t> iterations) const;
-  /// Only the first process is given `outputs`, and the others send it their runs.
-  void receiveOutputs(const HostStep &step, std::span<const Tensor> outputs) const;
+  /// Zeros for each port on the first process, and nothing on the others.
+  std::vector<Tensor> allocate(std::span<const Port> ports, std::string_view purpose) const;
+  /// Fills what `allocate` gave. The other processes send their runs to the first.
+  void receive(const HostStep &step, std::span<const Tensor> tensors) const;
 };
 
 enum class Direction : uint8_t { ToRun, ToTensor };

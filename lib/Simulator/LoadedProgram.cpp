@@ -1,13 +1,12 @@
 #include "LoadedProgram.h"
 
-#include "HostMemory.h"
+#include "tilec/Support/Interrupt.h"
 #include "tilec/Support/Limits.h"
 #include "tilec/Support/Log.h"
 #include "tilec/Support/Parallel.h"
 #include "tilec/Support/Text.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace tilec {
 namespace {
@@ -38,14 +37,14 @@ constexpr int64_t workForThreads = 50'000;
 
 } // namespace
 
-LoadedProgram::LoadedProgram(const Host &host)
-    : host(host), modelled(costOf(host.package.executable.target, host.program)),
-      stages(host.program.steps.size()) {
+LoadedProgram::LoadedProgram(const Host &host, const Program &program)
+    : host(host), program(program), modelled(costOf(host.package.executable.target, program)),
+      stages(program.steps.size()) {
   if (modelled.cycles > limits::simulatedCycles - modelled.ioCycles)
     fail("the program takes {} modelled cycles, and the limit for a simulation is {}\n  note: "
          "--timing-only has no such limit",
          withCommas(modelled.cycles), withCommas(limits::simulatedCycles));
-  std::vector<Shape> repeats = enclosingRepeats(host.program);
+  std::vector<Shape> repeats = enclosingRepeats(program);
   parallelFor(std::ssize(stages),
               [&](int64_t index) { stages[index] = prepareStage(index, repeats[index]); });
 }
@@ -53,7 +52,7 @@ LoadedProgram::LoadedProgram(const Host &host)
 std::unique_ptr<LoadedProgram::Stage> LoadedProgram::prepareStage(size_t index,
                                                                   const Shape &repeats) const {
   const Target &target = host.package.executable.target;
-  const std::vector<Step> &steps = host.program.steps;
+  const std::vector<Step> &steps = program.steps;
   // The last step is an output, so a phase always has a successor.
   const auto *exchange = std::get_if<ExchangeStep>(&steps[index]);
   const auto *compute = std::get_if<ComputeStep>(&steps[index + (exchange != nullptr)]);
@@ -87,7 +86,8 @@ std::unique_ptr<LoadedProgram::Stage> LoadedProgram::prepareStage(size_t index,
   return stage;
 }
 
-void LoadedProgram::runStage(const Stage &stage, std::span<const int64_t> iterations) {
+void LoadedProgram::runStage(const Stage &stage, std::span<const int64_t> iterations,
+                             const std::stop_token &stop) {
   auto forEachTile = [&](std::span<const int32_t> tiles, const auto &body) {
     if (stage.worthThreads)
       parallelFor(std::ssize(tiles), [&](int64_t index) { body(tiles[index]); });
@@ -104,36 +104,23 @@ void LoadedProgram::runStage(const Stage &stage, std::span<const int64_t> iterat
     if (phase)
       phase->receive(tile, /*urgent=*/false, mail, iterations);
     for (int32_t call : stage.callsByTile[tile])
-      stage.calls[call].run(host.memory.of(tile), iterations);
+      stage.calls[call].run(host.memory.of(tile), iterations, stop);
   });
 }
 
-std::vector<Tensor> LoadedProgram::allocateOutputs() const {
-  std::vector<Tensor> outputs;
-  if (host.partition.rank != 0)
-    return outputs;
-  int64_t bytes = 0;
-  for (const Port &port : host.program.outputs)
-    bytes = checkedAdd(bytes, product(port.shape) * sizeOf(port.type));
-  requireHostMemory(bytes, "its results");
-  for (const Port &port : host.program.outputs) {
-    outputs.push_back(Tensor::allocate(port.type, port.shape));
-    std::memset(outputs.back().data.get(), 0, outputs.back().bytes());
-  }
-  return outputs;
-}
-
-std::vector<Tensor> LoadedProgram::run(std::span<const Tensor> inputs) {
-  std::vector<Tensor> outputs = allocateOutputs();
+std::vector<Tensor> LoadedProgram::run(std::span<const Tensor> inputs,
+                                       const std::stop_token &stop) {
+  std::vector<Tensor> outputs = host.allocate(program.outputs, "its results");
   Progress progress("simulating", modelled.cycles + modelled.ioCycles);
-  forEachExecutedStep(host.program, [&](size_t index, std::span<const int64_t> iterations) {
+  forEachExecutedStep(program, [&](size_t index, std::span<const int64_t> iterations) {
+    throwIfStopped(stop);
     if (stages[index]) {
-      runStage(*stages[index], iterations);
-    } else if (const auto *step = std::get_if<HostStep>(&host.program.steps[index])) {
+      runStage(*stages[index], iterations, stop);
+    } else if (const auto *step = std::get_if<HostStep>(&program.steps[index])) {
       if (step->purpose == Purpose::Input)
-        host.sendInputs(*step, inputs);
+        host.send(*step, inputs, "input", program.inputs, Gaps::Zeroed);
       else if (step->purpose == Purpose::Output)
-        host.receiveOutputs(*step, outputs);
+        host.receive(*step, outputs);
       else
         host.stream(*step, iterations);
     }

@@ -10,12 +10,12 @@ namespace tilec {
 /// One program of a package, with each step sorted out by tile and ready to run.
 class LoadedProgram {
 public:
-  explicit LoadedProgram(const Host &host);
+  LoadedProgram(const Host &host, const Program &program);
 
   const ProgramCost &cost() const { return modelled; }
 
   /// `inputs` have their ports' types and shapes. Only the first process gets the outputs.
-  std::vector<Tensor> run(std::span<const Tensor> inputs);
+  std::vector<Tensor> run(std::span<const Tensor> inputs, const std::stop_token &stop);
 
 private:
   /// A phase, a compute step, or a phase and the compute step after it.
@@ -29,10 +29,11 @@ private:
   };
 
   std::unique_ptr<Stage> prepareStage(size_t index, const Shape &repeats) const;
-  void runStage(const Stage &stage, std::span<const int64_t> iterations);
-  std::vector<Tensor> allocateOutputs() const;
+  void runStage(const Stage &stage, std::span<const int64_t> iterations,
+                const std::stop_token &stop);
 
-  Host host;
+  const Host &host;
+  const Program &program;
   ProgramCost modelled;
   /// By the index of its first step.
   std::vector<std::unique_ptr<Stage>> stages;

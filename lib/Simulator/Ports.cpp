@@ -58,8 +58,7 @@ std::optional<int64_t> sizeOfInputs(const Program &program, std::span<const Tens
   return size;
 }
 
-size_t programForSize(const Executable &executable, int64_t size, bool pad) {
-  const std::vector<Program> &programs = executable.programs;
+size_t programForSize(std::span<const Program> programs, int64_t size, bool pad) {
   std::optional<size_t> best;
   Shape sizes;
   for (size_t index = 0; index < programs.size(); ++index) {
@@ -89,14 +88,14 @@ void checkRange(const Program &program, size_t index, const Tensor &tensor) {
 }
 
 /// Whether the axis grows by one with the size. With one program, only its length can say.
-bool followsSize(const Executable &executable, size_t output, int64_t axis) {
+bool followsSize(std::span<const Program> programs, size_t output, int64_t axis) {
   auto excess = [&](const Program &program) {
     return program.outputs[output].shape[axis] - program.size;
   };
-  const Program &first = executable.programs.front();
-  if (executable.programs.size() == 1)
+  const Program &first = programs.front();
+  if (programs.size() == 1)
     return 2 * std::abs(excess(first)) < first.size;
-  return std::ranges::all_of(executable.programs,
+  return std::ranges::all_of(programs,
                              [&](const Program &other) { return excess(other) == excess(first); });
 }
 
@@ -107,15 +106,16 @@ std::string describePort(std::string_view role, std::span<const Port> ports, siz
                                    : fmt::format("{} '{}'", role, ports[index].name);
 }
 
-ProgramChoice chooseProgram(const Executable &executable, std::span<const Tensor> inputs,
-                            bool pad) {
-  const Program &first = executable.programs.front();
+ProgramChoice chooseProgram(const Executable &executable, std::span<const Tensor> inputs, bool pad,
+                            std::string_view entry) {
+  std::span<const Program> programs = programsOfEntry(executable, entry);
+  const Program &first = programs.front();
   if (inputs.size() != first.inputs.size())
     fail("the model takes {}, and was given {}", countOf(std::ssize(first.inputs), "input"),
          inputs.size());
-  ProgramChoice choice;
+  ProgramChoice choice{static_cast<size_t>(&first - executable.programs.data())};
   if (std::optional<int64_t> size = sizeOfInputs(first, inputs)) {
-    choice.program = programForSize(executable, *size, pad);
+    choice.program += programForSize(programs, *size, pad);
     choice.padding = executable.programs[choice.program].size - *size;
   }
   for (size_t index = 0; index < inputs.size(); ++index) {
@@ -140,12 +140,13 @@ Tensor resized(const Tensor &tensor, const Shape &shape) {
 }
 
 Shape trimmedShape(const Executable &executable, const ProgramChoice &choice, size_t output) {
-  const std::vector<Port> &ports = executable.programs[choice.program].outputs;
+  const Program &program = executable.programs[choice.program];
+  const std::vector<Port> &ports = program.outputs;
   Shape shape = ports[output].shape;
   if (choice.padding == 0)
     return shape;
   for (int64_t axis : ports[output].dynamicAxes) {
-    if (followsSize(executable, output, axis))
+    if (followsSize(programsOfEntry(executable, program.entry), output, axis))
       shape[axis] = std::max<int64_t>(shape[axis] - choice.padding, 0);
     else
       logWarning(fmt::format("axis {} of {} does not follow the inputs' size one for one, so it "

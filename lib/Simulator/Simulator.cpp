@@ -1,7 +1,7 @@
 #include "tilec/Simulator/Simulator.h"
 
 #include "LoadedProgram.h"
-#include "tilec/Formats/StoredTensor.h"
+#include "State.h"
 #include "tilec/Package/Verify.h"
 #include "tilec/Simulator/Ports.h"
 #include "tilec/Support/Log.h"
@@ -37,50 +37,51 @@ int64_t residentBytes(const Executable &executable) {
 
 } // namespace
 
-struct Simulator::State {
-  State(Package loaded, const SimulatorOptions &options)
+struct Simulator::Machine {
+  Machine(Package loaded, const SimulatorOptions &options)
       : package(std::move(loaded)), options(options),
         partition(package.executable.target, options.communicator),
         footprints(footprintsOf(package.executable)),
         memory(partition, unionOf(footprints), residentBytes(package.executable)),
-        programs(footprints.size()) {}
+        host{package, partition, memory}, state(host), programs(footprints.size()) {}
 
   Package package;
   SimulatorOptions options;
   Partition partition;
   std::vector<Footprint> footprints;
   TileMemory memory;
+  Host host;
+  State state;
   std::vector<std::unique_ptr<LoadedProgram>> programs;
 };
 
 Simulator::Simulator(Package package, SimulatorOptions options)
-    : state(std::make_unique<State>(std::move(package), options)) {
+    : machine(std::make_unique<Machine>(std::move(package), options)) {
   Progress progress("loading weights");
-  state->memory.populate(Footprint(executable()));
-  state->memory.loadWeights(state->package);
+  machine->memory.populate(Footprint(executable()));
+  machine->memory.loadResidents(machine->package, executable().residents);
 }
 
 Simulator::~Simulator() = default;
 
-const Executable &Simulator::executable() const { return state->package.executable; }
+const Executable &Simulator::executable() const { return machine->package.executable; }
 
 void Simulator::load(size_t index) {
-  if (state->programs.at(index))
+  if (machine->programs.at(index))
     return;
   Progress progress("loading the program");
   const Program &program = executable().programs[index];
-  auto loaded = std::make_unique<LoadedProgram>(
-      Host{state->package, program, state->partition, state->memory});
-  if (state->options.check)
+  auto loaded = std::make_unique<LoadedProgram>(machine->host, program);
+  if (machine->options.check)
     verifyIterations(executable(), program);
-  state->memory.populate(state->footprints[index]);
-  state->programs[index] = std::move(loaded);
+  machine->memory.populate(machine->footprints[index]);
+  machine->programs[index] = std::move(loaded);
 }
 
-RunResult Simulator::run(std::span<const Tensor> given) {
-  ProgramChoice choice = chooseProgram(executable(), given, state->options.pad);
+RunResult Simulator::run(std::span<const Tensor> given, const RunOptions &options) {
+  ProgramChoice choice = chooseProgram(executable(), given, machine->options.pad, options.entry);
   const Program &program = executable().programs[choice.program];
-  if (choice.padding > 0 && state->partition.rank == 0)
+  if (choice.padding > 0 && machine->partition.rank == 0)
     logWarning(fmt::format("padding the inputs with zeros, from size {} to {}; the results are "
                            "right only if the model masks the padding",
                            program.size - choice.padding, program.size));
@@ -93,15 +94,24 @@ RunResult Simulator::run(std::span<const Tensor> given) {
   }
 
   load(choice.program);
-  if (state->options.check)
-    state->memory.fillWithGarbage(state->footprints[choice.program], executable());
-  LoadedProgram &loaded = *state->programs[choice.program];
-  RunResult result{loaded.run(inputs), choice.program, loaded.cost().cycles,
+  if (machine->options.check)
+    machine->memory.fillWithGarbage(machine->footprints[choice.program], executable());
+  LoadedProgram &loaded = *machine->programs[choice.program];
+  std::vector<Tensor> outputs;
+  if (options.stop.stop_possible())
+    machine->state.undoOnFailure([&] { outputs = loaded.run(inputs, options.stop); });
+  else
+    outputs = loaded.run(inputs, {});
+  RunResult result{std::move(outputs), choice.program, loaded.cost().cycles,
                    loaded.cost().ioCycles};
   for (size_t index = 0; index < result.outputs.size(); ++index)
     result.outputs[index] =
         resized(result.outputs[index], trimmedShape(executable(), choice, index));
   return result;
 }
+
+std::vector<StoredTensor> Simulator::state() const { return machine->state.read(); }
+void Simulator::loadState(std::span<const StoredTensor> tensors) { machine->state.write(tensors); }
+void Simulator::reset() { machine->state.reset(); }
 
 } // namespace tilec

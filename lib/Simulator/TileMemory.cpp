@@ -84,13 +84,12 @@ void TileMemory::populate([[maybe_unused]] const Footprint &footprint) const {
 #endif
 }
 
-void TileMemory::loadWeights(const Package &package) const {
-  const std::vector<Resident> &residents = package.executable.residents;
+void TileMemory::loadResidents(const Package &package, std::span<const Resident> residents) const {
   parallelFor(std::ssize(residents), [&](int64_t index) {
     const Resident &resident = residents[index];
-    std::span<const std::byte> section = package.sections[resident.section];
-    if (resident.bytes == 0)
+    if (resident.bytes == 0 || resident.section < 0)
       return;
+    std::span<const std::byte> section = package.sections[resident.section];
     int64_t pieces = std::ssize(resident.tiles), batch = ceilDiv(4 * megabyte, resident.bytes);
     parallelFor(ceilDiv(pieces, batch), [&](int64_t part) {
       ByteRange read = {std::ssize(section), 0};
@@ -109,7 +108,7 @@ void TileMemory::loadWeights(const Package &package) const {
 }
 
 void TileMemory::fillWithGarbage(const Footprint &footprint, const Executable &executable) const {
-  const TileLists<ByteRange> weights = residentRanges(executable);
+  const TileLists<ByteRange> residents = residentRanges(executable);
   std::span<const std::byte> pattern = garbage();
   auto fill = [&](int32_t tile, int64_t begin, int64_t end) {
     while (begin < end) {
@@ -121,7 +120,7 @@ void TileMemory::fillWithGarbage(const Footprint &footprint, const Executable &e
   };
   forEachTile(footprint, [&](int32_t tile) {
     for (ByteRange range : footprint.rangesOf(tile)) {
-      for (const ByteRange &kept : weights[tile])
+      for (const ByteRange &kept : residents[tile])
         if (kept.overlaps(range)) {
           fill(tile, range.begin, kept.begin);
           range.begin = kept.end;

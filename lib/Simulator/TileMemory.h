@@ -26,8 +26,10 @@ public:
 
   /// Has the system map these pages now, in runs, which is cheaper than a fault for each.
   void populate(const Footprint &footprint) const;
-  void loadWeights(const Package &package) const;
-  /// Overwrites the footprint, but for the weights, with NaNs and large numbers of every type.
+  /// Those without a section are left as they are.
+  void loadResidents(const Package &package, std::span<const Resident> residents) const;
+  /// Overwrites the footprint, but for weights and state, with NaNs and large numbers of every
+  /// type.
   void fillWithGarbage(const Footprint &footprint, const Executable &executable) const;
 
 private:

@@ -1,6 +1,7 @@
 #include "Summary.h"
 
 #include "tilec/Package/Cost.h"
+#include "tilec/Package/Package.h"
 #include "tilec/Support/Text.h"
 
 #include <algorithm>
@@ -28,6 +29,19 @@ std::string describeMachine(const Executable &executable) {
                                      humanBytes(std::reduce(resident.begin(), resident.end())),
                                      withCommas(std::ranges::max(resident)),
                                      executable.hasWeights ? "" : "; their data is left out"));
+}
+
+std::string describeState(const Executable &executable) {
+  if (executable.state.empty())
+    return "";
+  Shape held = stateBytesByTile(executable);
+  std::string text = line("state", fmt::format("{} in {}, at most {} bytes a tile",
+                                               humanBytes(std::reduce(held.begin(), held.end())),
+                                               countOf(std::ssize(executable.state), "tensor"),
+                                               withCommas(std::ranges::max(held))));
+  for (const StateTensor &tensor : executable.state)
+    text += line("", tensor.port.name + ": " + typeText(tensor.port.shape, tensor.port.type));
+  return text;
 }
 
 std::string describePorts(std::string_view role, std::span<const Port> ports) {
@@ -75,7 +89,7 @@ std::string describeCycles(const Program &program, const ProgramCost &cost) {
 std::string describeProgram(const Target &target, const Program &program) {
   ProgramCost cost = costOf(target, program);
   ReservedBytes reserved = reservedBytes(target, program);
-  std::string text = program.size ? '\n' + line("size", std::to_string(program.size)) : "";
+  std::string text = program.size ? line("size", std::to_string(program.size)) : "";
   text += describePorts("input", program.inputs) + describePorts("output", program.outputs);
   text += line("cycles", fmt::format("{} modelled ({}), and {} for inputs and outputs",
                                      withCommas(cost.cycles),
@@ -99,9 +113,13 @@ std::string describeProgram(const Target &target, const Program &program) {
 } // namespace
 
 std::string summarise(const Executable &executable, std::span<const Program> programs) {
-  std::string text = describeMachine(executable);
-  for (const Program &program : programs)
+  std::string text = describeMachine(executable) + describeState(executable);
+  bool hasEntries = entriesOf(executable).size() > 1;
+  for (const Program &program : programs) {
+    text += hasEntries || program.size ? "\n" : "";
+    text += hasEntries ? line("entry", program.entry) : "";
     text += describeProgram(executable.target, program);
+  }
   return text;
 }
 

@@ -10,6 +10,8 @@ namespace {
 
 void addOptions(CLI::App &app, SimOptions &options) {
   app.add_option("package", options.package, "What tilec wrote")->required()->type_name("FILE");
+  app.add_option("--entry", options.entry, "Which entry to run, if the package has several")
+      ->type_name("NAME");
   app.add_option("--input", options.inputs,
                  "An input, in order or by name; one .npz or .safetensors file may hold them all")
       ->type_name("[NAME=]FILE")
@@ -31,9 +33,17 @@ void addOptions(CLI::App &app, SimOptions &options) {
   app.add_option("--cosine", options.tolerance.cosine,
                  "Compare floats by their cosine, at least this, and by their length")
       ->needs(expect);
+  CLI::Option *load = app.add_option("--load-state", options.loadState,
+                                     "Start from this state, and not the initial one")
+                          ->type_name("FILE");
+  CLI::Option *save =
+      app.add_option(
+             "--save-state", options.saveState,
+             "Write the state after the run, as safetensors; it may be the file that was loaded")
+          ->type_name("FILE");
   CLI::Option *timing =
       app.add_flag("--timing-only", options.timingOnly, "Count cycles without inputs or arithmetic")
-          ->excludes(folder, expect);
+          ->excludes(folder, expect, load, save);
   app.add_option("--size", options.size, "The one --dynamic size to time")
       ->type_name("N")
       ->needs(timing);

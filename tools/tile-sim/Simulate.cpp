@@ -7,6 +7,7 @@
 #include "tilec/Simulator/Communicator.h"
 #include "tilec/Simulator/Ports.h"
 #include "tilec/Simulator/Simulator.h"
+#include "tilec/Support/FileTransaction.h"
 #include "tilec/Support/Files.h"
 #include "tilec/Support/Log.h"
 #include "tilec/Support/Stopwatch.h"
@@ -46,17 +47,22 @@ void writeStats(const std::string &path, const Figures &figures) {
                                 figures.runSeconds));
 }
 
-/// Times the program that --size or the inputs pick, or else each. The stats are of the largest.
+/// Times the program that --size or the inputs pick, or else a named entry's dearest, or else each.
+/// The stats are of the largest.
 void countCycles(const SimOptions &options) {
+  FileTransaction files({}, {{options.stats}});
   Stopwatch loading;
   Package package = loadPackage(options.package);
   const Executable &executable = package.executable;
-  std::span<const Program> programs = executable.programs;
+  std::span<const Program> programs = programsOfEntry(executable, options.entry);
+  auto only = [&](size_t index) { return std::span(executable.programs).subspan(index, 1); };
   if (options.size) {
-    programs = programs.subspan(findProgram(executable, *options.size), 1);
+    programs = only(findProgram(executable, *options.size, options.entry));
   } else if (!options.inputs.empty()) {
     std::vector<Tensor> inputs = readInputs(options.inputs, programs[0].inputs);
-    programs = programs.subspan(chooseProgram(executable, inputs, options.pad).program, 1);
+    programs = only(chooseProgram(executable, inputs, options.pad, options.entry).program);
+  } else if (!options.entry.empty()) {
+    programs = only(dearestProgram(executable, options.entry));
   }
   Figures figures{.loadSeconds = loading.seconds()};
   for (size_t index = programs.size(); index-- > 0;) {
@@ -69,6 +75,7 @@ void countCycles(const SimOptions &options) {
     sayCycles(figures, executable.target);
   }
   writeStats(options.stats, figures);
+  files.commit();
 }
 
 /// One run with data. All that a user can get wrong is found while it is constructed.
@@ -79,39 +86,35 @@ public:
     Stopwatch stopwatch;
     Package package = loadPackage(options.package);
     logInfo(fmt::format("read and verified the package in {}", humanSeconds(stopwatch.seconds())));
-    const Executable &executable = package.executable;
-    size_t program = 0;
     // Without weights, the simulator's own error is the one to give.
-    if (executable.hasWeights) {
-      inputs = readInputs(options.inputs, executable.programs[0].inputs);
-      program = chooseProgram(executable, inputs, options.pad).program;
-      if (isFirst)
-        expected = readForPorts(options.expected, executable.programs[0].outputs, "output");
-      if (isFirst && !options.outputFolder.empty())
-        createFolder(options.outputFolder);
-    }
+    size_t program = package.executable.hasWeights ? prepareFiles(package.executable) : 0;
     simulator = std::make_unique<Simulator>(
         std::move(package), SimulatorOptions{options.check, options.pad, communicator});
     simulator->load(program);
+    if (!options.loadState.empty())
+      loadState();
     loadSeconds = stopwatch.seconds();
   }
 
   void simulate() {
     Stopwatch stopwatch;
-    result = simulator->run(inputs);
+    result = simulator->run(inputs, {options.entry});
     runSeconds = stopwatch.seconds();
     logInfo(fmt::format("loaded in {}, and ran in {}", humanSeconds(loadSeconds),
                         humanSeconds(runSeconds)));
+    if (!options.saveState.empty())
+      state = simulator->state();
   }
 
-  void report() const {
+  /// Results that differ from --expect are still written, to be looked at. The state is not, so
+  /// that the run can be repeated.
+  void report() {
     if (!isFirst)
       return;
     const Program &program = simulator->executable().programs[result.program];
     for (size_t index = 0; index < result.outputs.size(); ++index) {
       if (!options.outputFolder.empty())
-        writeNpy(fmt::format("{}/output_{}.npy", options.outputFolder, index),
-                 result.outputs[index]);
+        writeNpy(outputPath(index), result.outputs[index]);
       else if (verbosity() != Verbosity::Quiet)
         say(describePort("output", program.outputs, index) + ": " +
             summarise(result.outputs[index]));
@@ -119,11 +122,50 @@ public:
     Figures figures{program.size, result.cycles, result.ioCycles, loadSeconds, runSeconds};
     sayCycles(figures, simulator->executable().target);
     writeStats(options.stats, figures);
-    compare(program.outputs);
+    std::string differences = compare(program.outputs);
+    if (differences.empty() && !options.saveState.empty())
+      writeSafetensors(options.saveState, state);
+    files.commit();
+    if (!differences.empty())
+      throw Error(differences, ExitCode::Mismatch);
   }
 
 private:
-  void compare(std::span<const Port> ports) const {
+  std::string outputPath(size_t index) const {
+    return fmt::format("{}/output_{}.npy", options.outputFolder, index);
+  }
+
+  /// Reads the inputs and claims the outputs. Returns the program that the inputs pick.
+  size_t prepareFiles(const Executable &executable) {
+    std::span<const Program> programs = programsOfEntry(executable, options.entry);
+    const Program &first = programs.front();
+    inputs = readInputs(options.inputs, first.inputs);
+    size_t program = chooseProgram(executable, inputs, options.pad, options.entry).program;
+    // The state is the one input that an output may replace.
+    if (!options.loadState.empty())
+      state = readTensors(options.loadState);
+    if (!isFirst)
+      return program;
+    expected = readForPorts(options.expected, first.outputs, "output");
+    if (!options.outputFolder.empty())
+      createFolder(options.outputFolder);
+    files.addOutput(options.saveState, /*updates=*/options.loadState);
+    files.addOutput(options.stats);
+    for (size_t index = 0; !options.outputFolder.empty() && index < first.outputs.size(); ++index)
+      files.addOutput(outputPath(index));
+    return program;
+  }
+
+  void loadState() try {
+    if (state.size() == 1 && state[0].name.empty())
+      fail("state is keyed by name, and an .npy file has none; --save-state writes the right form");
+    simulator->loadState(state);
+  } catch (const Error &error) {
+    throw Error(error.what(), error.code, options.loadState);
+  }
+
+  /// Returns a line for each result that differs.
+  std::string compare(std::span<const Port> ports) const {
     std::string failures;
     for (size_t index = 0; index < expected.size(); ++index) {
       const std::optional<GivenTensor> &given = expected[index];
@@ -138,16 +180,17 @@ private:
       else
         failures += (failures.empty() ? "" : "\n  note: ") + line;
     }
-    if (!failures.empty())
-      throw Error(failures, ExitCode::Mismatch);
+    return failures;
   }
 
   const SimOptions &options;
   bool isFirst;
+  FileTransaction files;
   std::vector<Tensor> inputs;
   std::vector<std::optional<GivenTensor>> expected;
   std::unique_ptr<Simulator> simulator;
   RunResult result;
+  std::vector<StoredTensor> state;
   double loadSeconds = 0, runSeconds = 0;
 };
 

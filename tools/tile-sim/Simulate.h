@@ -6,7 +6,7 @@
 namespace tilec {
 
 struct SimOptions {
-  std::string package, outputFolder, stats;
+  std::string package, entry, outputFolder, stats, loadState, saveState;
   /// Each is "[NAME=]FILE".
   std::vector<std::string> inputs, expected;
   Tolerance tolerance;

@@ -38,6 +38,9 @@ bool looksLikeSafetensors(ByteSpan file);
 /// In the order of their data.
 std::vector<EncodedTensor> parseSafetensors(ByteSpan file, std::string_view fileName);
 
+/// What precedes the tensors' data, which follows in this order.
+std::string safetensorsHeader(std::span<const StoredTensor> tensors);
+
 struct IndexEntry {
   std::string name;
   /// A path that stays inside the index's folder.

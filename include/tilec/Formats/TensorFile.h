@@ -19,6 +19,9 @@ StoredTensor readNpy(const std::filesystem::path &path);
 /// previous file as it was.
 void writeNpy(const std::filesystem::path &path, const Tensor &tensor);
 
+/// Each tensor keeps its type, and needs a name of its own.
+void writeSafetensors(const std::filesystem::path &path, std::vector<StoredTensor> tensors);
+
 } // namespace tilec
 
 #endif // TILEC_FORMATS_TENSORFILE_H

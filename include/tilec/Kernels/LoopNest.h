@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <stop_token>
 
 namespace tilec {
 
@@ -19,7 +20,8 @@ public:
 
   /// `operands` holds the reads, then the writes. `counters` holds what `Opcode::Index` adds for
   /// each loop; missing entries are 0. Several threads may run one nest.
-  void run(std::span<std::byte *const> operands, std::span<const int64_t> counters = {}) const;
+  void run(std::span<std::byte *const> operands, std::span<const int64_t> counters = {},
+           const std::stop_token &stop = {}) const;
 
 private:
   struct Plan;

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <stop_token>
 
 namespace tilec {
 
@@ -25,8 +26,9 @@ public:
   explicit PreparedCall(const Call &call);
 
   /// Runs all the call's `times`. `iterations` has one entry for each enclosing repeat, outermost
-  /// first. Touches no byte outside the operands.
-  void run(TileBytes memory, std::span<const int64_t> iterations) const;
+  /// first. Touches no byte outside the operands. Throws soon after a stop is requested.
+  void run(TileBytes memory, std::span<const int64_t> iterations,
+           const std::stop_token &stop = {}) const;
 
 private:
   const Call *call;

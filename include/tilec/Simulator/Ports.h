@@ -16,9 +16,10 @@ struct ProgramChoice {
   int64_t padding = 0;
 };
 
-/// The program that takes inputs of these shapes, or with `pad` the smallest that can. Throws,
-/// naming both sides, if there is none or if a value lies outside its port's range.
-ProgramChoice chooseProgram(const Executable &executable, std::span<const Tensor> inputs, bool pad);
+/// The entry's program that takes inputs of these shapes, or with `pad` the smallest that can.
+/// Throws, naming both sides, if there is none or if a value lies outside its port's range.
+ProgramChoice chooseProgram(const Executable &executable, std::span<const Tensor> inputs, bool pad,
+                            std::string_view entry = {});
 
 /// Cuts the tensor to `shape`, or extends it with zeros.
 Tensor resized(const Tensor &tensor, const Shape &shape);

@@ -1,9 +1,16 @@
 #ifndef TILEC_SIMULATOR_SIMULATOR_H
 #define TILEC_SIMULATOR_SIMULATOR_H
 
+#include "tilec/Formats/StoredTensor.h"
 #include "tilec/Package/Package.h"
-#include "tilec/Support/Tensor.h"
 
+#include <stop_token>
+
+/// Runs a package from its bytes alone. Each tile has a memory, a phase copies bytes between the
+/// memories, and a call runs the host's version of its kernel on one of them. The simulator keeps
+/// no time of its own: no cost depends on data, so the cycles are those of Package/Cost.h.
+///
+/// Weights are loaded once. State is loaded once too, and then holds what the last run left.
 namespace tilec {
 
 class Communicator;
@@ -15,6 +22,13 @@ struct SimulatorOptions {
   bool pad = false;
   /// With other processes, each of which simulates some of the chips. Null for all in this one.
   Communicator *communicator = nullptr;
+};
+
+struct RunOptions {
+  /// May be empty if the package has only one.
+  std::string entry;
+  /// Lets another thread end the run. It then throws, and the state is as it was before.
+  std::stop_token stop;
 };
 
 struct RunResult {
@@ -37,13 +51,22 @@ public:
   /// Does now what the first run of this program would: prepares its steps, and maps its memory.
   void load(size_t program);
 
-  /// Runs the program that takes inputs of these shapes. An input of another type than its port's
-  /// is converted if no integer would change. One run at a time.
-  RunResult run(std::span<const Tensor> inputs);
+  /// Runs the entry's program that takes inputs of these shapes. An input of another type than its
+  /// port's is converted if no integer would change. One run at a time.
+  RunResult run(std::span<const Tensor> inputs, const RunOptions &options = {});
+
+  /// Copies of the state tensors, with their declared names, types and shapes. Every process must
+  /// call this, and only the first gets them.
+  std::vector<StoredTensor> state() const;
+  /// Sets all of the state. If a tensor is missing, extra or misshapen, this throws and names it,
+  /// and nothing has changed.
+  void loadState(std::span<const StoredTensor> tensors);
+  /// Gives the state its initial values.
+  void reset();
 
 private:
-  struct State;
-  std::unique_ptr<State> state;
+  struct Machine;
+  std::unique_ptr<Machine> machine;
 };
 
 } // namespace tilec

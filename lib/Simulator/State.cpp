@@ -1,0 +1,83 @@
+#include "State.h"
+
+#include "tilec/Support/Text.h"
+
+#include <algorithm>
+#include <map>
+
+namespace tilec {
+
+State::State(const Host &host) : host(host) {
+  const Executable &executable = host.package.executable;
+  for (const StateTensor &tensor : executable.state) {
+    HostGroup group{
+        .subject = static_cast<int32_t>(ports.size()), .type = tensor.type, .runs = tensor.runs};
+    for (HostRun &run : group.runs)
+      run.address += executable.residents[tensor.resident].addresses.front();
+    layout.groups.push_back(std::move(group));
+    ports.push_back(tensor.port);
+  }
+  std::ranges::copy_if(executable.residents, std::back_inserter(residents), &Resident::isState);
+  for (const Resident &resident : residents)
+    for (int32_t tile : resident.tiles)
+      if (host.partition.isLocal(tile) && resident.bytes > 0)
+        pieces.emplace_back(host.memory.at(tile, resident.addresses.front()), resident.bytes);
+}
+
+std::vector<StoredTensor> State::read() const {
+  std::vector<Tensor> values = host.allocate(ports, "its state");
+  host.receive(layout, values);
+  std::vector<StoredTensor> tensors;
+  tensors.reserve(values.size());
+  for (size_t index = 0; index < values.size(); ++index)
+    tensors.push_back({ports[index].name, std::move(values[index])});
+  return tensors;
+}
+
+/// One tensor for each port, of its type.
+std::vector<Tensor> State::inOrder(std::span<const StoredTensor> tensors) const {
+  std::map<std::string_view, const StoredTensor *> unused;
+  for (const StoredTensor &tensor : tensors)
+    unused[tensor.name] = &tensor;
+  std::vector<Tensor> values;
+  for (const Port &port : ports) {
+    std::string what = fmt::format("state '{}'", port.name),
+                wanted = typeText(port.shape, port.type);
+    auto given = unused.extract(port.name);
+    if (!given)
+      fail("{} is missing; it is {}", what, wanted);
+    if (const Tensor &tensor = given.mapped()->tensor; tensor.shape != port.shape)
+      fail("{} is given as {}, and the model has {}", what, typeText(tensor.shape, tensor.type),
+           wanted);
+    values.push_back(coerce(*given.mapped(), port.type, what));
+  }
+  if (!unused.empty())
+    fail("the model has no state '{}'", printable(unused.begin()->first));
+  return values;
+}
+
+void State::write(std::span<const StoredTensor> tensors) const {
+  host.send(layout, inOrder(tensors), "state", ports, Gaps::Kept);
+}
+
+void State::reset() const {
+  for (std::span<std::byte> piece : pieces)
+    std::ranges::fill(piece, std::byte{0});
+  host.memory.loadResidents(host.package, residents);
+}
+
+void State::undoOnFailure(const std::function<void()> &run) {
+  backup.clear();
+  for (std::span<std::byte> piece : pieces)
+    backup.insert(backup.end(), piece.begin(), piece.end());
+  try {
+    run();
+  } catch (...) {
+    auto next = backup.begin();
+    for (std::span<std::byte> piece : pieces)
+      next = std::ranges::copy_n(next, std::ssize(piece), piece.begin()).in;
+    throw;
+  }
+}
+
+} // namespace tilec
