@@ -1,7 +1,7 @@
 #include "tilec/Package/Schedule.h"
 
 #include "tilec/Package/Walk.h"
-#include "tilec/Target/Workload.h"
+#include "tilec/Target/KernelDefinition.h"
 
 #include <fmt/format.h>
 
@@ -9,66 +9,6 @@
 
 namespace tilec {
 namespace {
-
-/// The name that the cycle formulas have for a type in memory.
-std::string_view storedName(ScalarType type) {
-  return isF8(type) ? "f8" : type == ScalarType::I1 ? "i8" : nameOf(type);
-}
-
-std::string opsText(const ScalarProgram &program) {
-  std::vector<std::string> ops;
-  for (const PricedOp &op : pricedOps(program))
-    ops.push_back(fmt::format(R"(["{}","{}"])", nameOf(op.kind), nameOf(op.type)));
-  return fmt::format(R"("ops":[{}])", fmt::join(ops, ","));
-}
-
-std::string streamsText(const Call &call) {
-  std::vector<std::string_view> names;
-  for (ScalarType type : streamsOf(call))
-    names.push_back(storedName(type));
-  return fmt::format(R"("streams":["{}"])", fmt::join(names, R"(",")"));
-}
-
-/// The arguments of the kernel's cycle formula.
-std::string shapeText(const Call &call) {
-  std::string matrix = fmt::format(R"("rows":{},"width":{})", call.rows, call.width);
-  auto typed = [&](std::string_view type) {
-    return fmt::format(R"("type":"{}",{})", type, matrix);
-  };
-  switch (call.kernel) {
-  case Kernel::Gemm:
-    return fmt::format(R"("mode":"{}","rows":{},"inner":{},"cols":{})", nameOf(modeOf(call)),
-                       call.rows, call.inner, call.width);
-  case Kernel::Map:
-    return fmt::format("{},{},{}", matrix, streamsText(call), opsText(call.program));
-  case Kernel::Loop: {
-    auto [parallel, serial, accesses] = workloadOf(call);
-    return fmt::format(R"("parallel":{},"serial":{},"accesses":{},{})", parallel, serial, accesses,
-                       opsText(call.program));
-  }
-  case Kernel::Gelu:
-  case Kernel::CastPanel:
-    return matrix;
-  case Kernel::Softmax:
-  case Kernel::Transpose:
-    return typed(storedName(call.reads[0].type));
-  case Kernel::Norm:
-    return fmt::format(R"("form":"{}",{})", nameOf(call.form), typed(nameOf(call.reads[0].type)));
-  case Kernel::ReduceParts:
-    return fmt::format(R"("parts":{},"bytes":{})", call.rows, call.bytes);
-  case Kernel::ReduceRows:
-    return fmt::format(R"("combine":"{}",{})", nameOf(call.combine),
-                       typed(nameOf(pricedType(call.reads[0].type))));
-  case Kernel::Cast:
-    return fmt::format(R"("bytes":{})", castBytes(call));
-  case Kernel::CopyStrided:
-    return fmt::format(R"("rows":{},"bytes":{},"word":{})", call.rows, call.bytes, copyWord(call));
-  case Kernel::Gather:
-    return fmt::format(R"("rows":{},"bytes":{})", call.rows, call.bytes);
-  default:
-    return fmt::format(R"("bytes":{})", call.bytes);
-  }
-}
 
 std::string operandsText(const Call &call, Access access) {
   std::string text;
@@ -104,7 +44,8 @@ void print(const ComputeStep &step, OutputFile &out) {
   for (const auto &[tiles, call, origin] : step.calls)
     line.add(fmt::format(
         R"({{"tiles":[{}],"kernel":"{}","shape":{{{}}},"times":{},"reads":[{}],"writes":[{}]}})",
-        fmt::join(tiles, ","), nameOf(call.kernel), shapeText(call), product(call.times),
+        fmt::join(tiles, ","), nameOf(call.kernel),
+        definitionOf(call.kernel).formulaArguments(call), product(call.times),
         operandsText(call, Access::Read), operandsText(call, Access::Write)));
   line.close();
 }

@@ -1,29 +1,23 @@
 #include "Footprint.h"
 
 #include "tilec/Package/Walk.h"
+#include "tilec/Target/KernelDefinition.h"
 
 #include <algorithm>
 
 namespace tilec::schedule {
 namespace {
 
-Pattern copyPattern(const Call &call, Access access, const Operand &operand) {
-  int64_t rows = call.rows, bytes = call.bytes;
-  if (call.kernel == Kernel::Transpose) {
-    rows = access == Access::Read ? call.rows : call.width;
-    bytes = (access == Access::Read ? call.width : call.rows) * sizeOf(operand.type);
-  }
-  Pattern pattern({operand.address, operand.address + bytes});
-  if (call.kernel == Kernel::CopyStrided || call.kernel == Kernel::Transpose)
-    pattern.repeat(rows, operand.strides[0]);
+Pattern patternOf(const Call &call, const Operand &operand, const OperandForm &form) {
+  Pattern pattern({operand.address, operand.address + form.run});
+  pattern.repeat(form.counts, operand.strides);
   pattern.repeat(call.times, operand.times);
   return pattern;
 }
 
 /// Whether the call stores one value for each row and column, and these fill the extent.
 bool fillsExtent(const Call &call, const Operand &written, ByteRange extent) {
-  constexpr Kernel storeEachValue[] = {Kernel::Gemm, Kernel::Map, Kernel::Gelu, Kernel::Cast};
-  return std::ranges::count(storeEachValue, call.kernel) > 0 && call.times.empty() &&
+  return definitionOf(call.kernel).coverage() == Coverage::EveryValue && call.times.empty() &&
          std::ranges::count(written.strides, 0) == 0 &&
          extent.size() == call.rows * call.width * sizeOf(written.type);
 }
@@ -31,14 +25,14 @@ bool fillsExtent(const Call &call, const Operand &written, ByteRange extent) {
 } // namespace
 
 bool isLocalCopy(const Call &call) {
-  return call.kernel == Kernel::Copy || call.kernel == Kernel::CopyStrided ||
-         call.kernel == Kernel::Transpose || call.kernel == Kernel::Fill;
+  return definitionOf(call.kernel).coverage() == Coverage::Exact;
 }
 
 Footprint footprintOf(const Call &call, Access access, size_t index) {
   const Operand &operand = operandsOf(call, access)[index];
   if (isLocalCopy(call))
-    return {operand.buffer, access, copyPattern(call, access, operand), true, operand.advance};
+    if (std::optional<OperandForm> form = definitionOf(call.kernel).form(call, access, index))
+      return {operand.buffer, access, patternOf(call, operand, *form), true, operand.advance};
   ByteRange extent = extentOf(call, access, index);
   bool exact = access == Access::Write && fillsExtent(call, operand, extent);
   return {operand.buffer, access, Pattern(extent), exact, operand.advance};

@@ -33,10 +33,13 @@ OpClass classOf(Opcode opcode) {
     return OpClass::Erf;
   case Sin: case Cos: case Tan: case Asin: case Acos: case Atan: case Atan2:
     return OpClass::Trig;
-  default:
+  case Pow: case Cbrt: case Sinh: case Cosh: case Asinh: case Acosh: case Atanh:
     return OpClass::Other;
+  case Input: case Constant:
+    break;
   }
   // clang-format on
+  fail("'{}' has no price", nameOf(opcode));
 }
 
 /// The larger type or, of two of one size, the one that is dearer to compute in.
@@ -76,29 +79,8 @@ std::vector<PricedOp> pricedOps(const ScalarProgram &program) {
   return ops;
 }
 
-std::vector<ScalarType> streamsOf(const Call &map) {
-  std::vector<ScalarType> streams;
-  for (const auto *side : {&map.reads, &map.writes})
-    for (const Operand &operand : *side)
-      if (operand.strides.at(1) != 0)
-        streams.push_back(operand.type);
-  return streams;
-}
-
-LoopWorkload workloadOf(const Call &loop) {
-  std::span<const int64_t> extents = loop.extents;
-  int64_t loads =
-      std::ranges::count(loop.program.instructions, Opcode::Input, &Instruction::opcode);
-  return {product(extents.first(extents.size() - loop.serialLoops)),
-          product(extents.last(loop.serialLoops)), loads + std::ssize(loop.writes)};
-}
-
 GemmMode modeOf(const Call &gemm) {
   return gemmMode(gemm.reads.at(0).type, gemm.writes.at(0).type);
-}
-
-int64_t castBytes(const Call &cast) {
-  return cast.width * std::max(sizeOf(cast.reads.at(0).type), sizeOf(cast.writes.at(0).type));
 }
 
 } // namespace tilec

@@ -32,9 +32,6 @@ ByteRange sweep(ByteRange range, std::span<const int64_t> strides, std::span<con
 /// What must divide the operand's address, on every iteration.
 int64_t alignmentOf(const Call &call, const Operand &operand);
 
-/// The machine's `word` for a strided copy.
-int64_t copyWord(const Call &call);
-
 /// Throws unless the call has the operands, types, sizes and alignment that its kernel needs. Where
 /// the operands lie is for Package/Verify.h, so this serves before linking too.
 void verify(const Call &call);

@@ -27,18 +27,7 @@ ScalarType pricedType(ScalarType type);
 /// One for each instruction but inputs and constants.
 std::vector<PricedOp> pricedOps(const ScalarProgram &program);
 
-/// The types of a map's operands that are contiguous along a row.
-std::vector<ScalarType> streamsOf(const Call &map);
-
-struct LoopWorkload {
-  int64_t parallel = 1, serial = 1, accesses = 0;
-};
-LoopWorkload workloadOf(const Call &loop);
-
 GemmMode modeOf(const Call &gemm);
-
-/// The wider side.
-int64_t castBytes(const Call &cast);
 
 } // namespace tilec
 
