@@ -11,7 +11,7 @@ import torch
 from sklearn.datasets import load_digits
 from torch import Tensor, nn
 
-from tilec.importer.from_module import trace_module
+from tilec.importer.from_module import import_module
 
 WIDTH, HEADS, LAYERS = 48, 4, 3
 HELD_OUT, SHOWN = 297, 32
@@ -77,7 +77,7 @@ def main() -> None:
     print(f"{right.sum()} of {HELD_OUT} held-out images are classified correctly")
 
     folder, shown = Path(__file__).parent, images[:SHOWN]
-    trace_module(model, [shown], {})[0].write(folder)
+    import_module(model, [shown], {})[0].write(folder)
     np.save(folder / "input_0.npy", shown.numpy())
     np.save(folder / "expected_0.npy", model(shown)["logits"].numpy())
     np.save(folder / "labels.npy", labels[:SHOWN].numpy())

@@ -1,5 +1,7 @@
 """`compile`: import the model if need be, and run the tilec program on it."""
 
+import contextlib
+import functools
 import json
 import os
 import shutil
@@ -15,27 +17,49 @@ import numpy as np
 from tilec.arrays import as_numpy, is_torch
 from tilec.calling import Convention, split_arguments
 from tilec.errors import Error, require_extra
-from tilec.flags import Flags, check_keywords, spell
-from tilec.importer import import_file, mentions, needs_import
+from tilec.flags import Flags, check_keywords, open_sizes, spell
+from tilec.importer import import_file, mentions, needs_import, reference_of
 from tilec.program import Program
-from tilec.tools import run_tool
+from tilec.tools import StrPath, run_tool
+from tilec.verification import NARROW_TYPES, ROUNDING, Reference, compare_with_source, read_samples
 
 Stage = Literal["graph", "mid", "tile", "exchange"]
 
 OPEN_SIZE = rb"tensor<[0-9x]*\?"
 
 
+def checkpoint_keys(weights: StrPath | None) -> set[str]:
+    """The names in a safetensors file, or in those of a folder. The compiler reports a bad one."""
+    if not weights:
+        return set()
+    import safetensors
+
+    path, keys = Path(weights), set[str]()
+    folder = path.parent if path.suffix == ".json" else path
+    for file in folder.glob("*.safetensors") if folder.is_dir() else [path]:
+        with contextlib.suppress(OSError, safetensors.SafetensorError):
+            keys.update(safetensors.safe_open(file, "numpy").keys())
+    return keys
+
+
 def import_module(
-    module: Any, examples: Any, dynamic_axes: Mapping[str, int] | int | None, folder: Path
+    module: Any,
+    examples: Any,
+    dynamic_axes: Mapping[str, int] | int,
+    flags: Mapping[str, Any],
+    folder: Path,
 ) -> Convention:
     if not hasattr(module, "named_modules"):
         raise TypeError(f"expected an nn.Module or a path, not {type(module).__name__}")
     require_extra("torch", "compiling an nn.Module")
-    from tilec.importer.from_module import trace_module
+    from tilec.importer import from_module
 
     if examples is None:
         raise Error("an nn.Module needs example inputs: tilec.compile(model, example_inputs)")
-    model, call = trace_module(module, *split_arguments(examples), dynamic_axes)
+    args, kwargs = split_arguments(examples)
+    dynamic = (dynamic_axes, functools.partial(open_sizes, flags)) if flags.get("dynamic") else None
+    keys = checkpoint_keys(flags.get("weights"))
+    model, call = from_module.import_module(module, args, kwargs, dynamic, keys)
     model.write(folder)
     return call
 
@@ -128,8 +152,8 @@ def compile(
         elif dims:
             raise Error("a module has no named dimensions: its example inputs give its sizes")
         else:
-            source, axes = scratch / "model.mlir", dynamic_axes if is_dynamic else None
-            convention = import_module(model, example_inputs, axes, scratch)
+            source = scratch / "model.mlir"
+            convention = import_module(model, example_inputs, dynamic_axes, flags, scratch)
 
         for keyword in ("calibrate", "verify"):
             if not isinstance(samples := options.get(keyword), str | os.PathLike | bool | None):
@@ -137,7 +161,27 @@ def compile(
         if emit:
             run_compiler(source, scratch / "emitted.mlir", options | {"emit": emit}, scratch)
             return (scratch / "emitted.mlir").read_text(encoding="utf-8")
-        return build_program(source, options, scratch, convention, check, pad)
+        program = build_program(source, options, scratch, convention, check, pad)
+        # With other weights than its own, the framework would be running another model.
+        if options.get("verify") and not options.get("weights"):
+            reference = (
+                getattr(convention, "reference", None) if convention else reference_of(model)
+            )
+            if reference:
+                verify(program, reference, source, options)
+        return program
+
+
+def verify(program: Program, reference: Reference, source: Path, flags: Mapping[str, Any]) -> None:
+    def run(inputs: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
+        """On a machine of its own, so that every sample meets the initial state."""
+        outputs = Program(program._path)(*inputs)
+        return outputs if isinstance(outputs, tuple) else [outputs]
+
+    samples = read_samples(Path(flags["verify"]), len(program.input_names))
+    as_written = "f16" if mentions(source, NARROW_TYPES) else None
+    tolerance = max(ROUNDING[flags.get("precision")], ROUNDING[as_written])
+    compare_with_source(run, reference, samples, program.output_names, tolerance)
 
 
 def run_compiler(source: Path, output: Path, options: Mapping[str, Any], scratch: Path) -> None:

@@ -18,7 +18,7 @@ class MissingExtraError(Error, ImportError):
 _MODULES_OF_EXTRA = {
     "mlir": ("torch_mlir", "safetensors", "ml_dtypes"),
     "onnx": ("onnx", "torch_mlir", "safetensors", "ml_dtypes"),
-    "torch": ("torch", "torch_mlir", "safetensors", "ml_dtypes"),
+    "torch": ("torch", "safetensors", "ml_dtypes"),
 }
 
 

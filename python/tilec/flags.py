@@ -42,6 +42,20 @@ def spell_shape(shape: str | Sequence[int | None]) -> str:
     )
 
 
+def open_sizes(flags: Mapping[str, Any], name: str, number: int, axis: int) -> list[int]:
+    """An input's size along its open axis in each program, or none if the flags are malformed."""
+    words = spell("dynamic", flags["dynamic"], Path())[0].partition("=")[2].split(",")
+    own = "?"
+    for flag in spell("shape", flags.get("shape"), Path()):
+        key, _, shape = flag.removeprefix("--shape=").rpartition("=")
+        own = "".join(shape.split("x")[axis : axis + 1]) if key in (name, str(number)) else own
+    try:
+        extra = int(own.removeprefix("?") or 0)
+        return [int(word) * own.startswith("?") + extra for word in words]
+    except ValueError:
+        return []
+
+
 def spell(keyword: str, value: Any, scratch: Path) -> list[str]:
     """The words of one flag. A mapping is written to a file in `scratch`."""
     flag = {"verbose": "-v", "quiet": "-q"}.get(keyword, "--" + keyword.replace("_", "-"))

@@ -107,7 +107,7 @@ class Program:
         run_tool("tile-inspect", self._path, f"--report={os.fspath(path)}")
 
     def save(self, path: StrPath) -> None:
-        """Writes the package, with the initial state, or on failure leaves the previous file as it was."""
+        """Writes the package, with the initial state. A failure leaves the old file as it was."""
         folder = Path(path).parent.resolve(strict=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".save-") as scratch:
             shutil.copyfile(self._path, Path(scratch, "model.pkg")).replace(path)

@@ -13,6 +13,8 @@ from tilec.errors import DoesNotFitError, Error
 StrPath = str | os.PathLike[str]
 
 EXIT_DOES_NOT_FIT = 3
+# Under mpirun, these would make a child take itself for one of the job's processes.
+MPI_VARIABLES = ("PMI_", "OMPI_COMM_WORLD_")
 
 
 def candidates(name: str) -> Iterator[Path]:
@@ -36,7 +38,10 @@ def find_tool(name: str) -> Path:
 def run_tool(name: str, *arguments: StrPath) -> subprocess.CompletedProcess[str]:
     """Its errors become exceptions, and its warnings Python's."""
     command = [find_tool(name), *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(MPI_VARIABLES)}
+    done = subprocess.run(
+        command, env=environment, capture_output=True, text=True, errors="replace", check=False
+    )
     if done.returncode:
         kind = DoesNotFitError if done.returncode == EXIT_DOES_NOT_FIT else Error
         raise kind(done.stderr.strip() or f"{name} ended with status {done.returncode}")

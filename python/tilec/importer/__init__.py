@@ -4,12 +4,14 @@ Each front end makes a `TorchModel`, which is MLIR in the `torch` dialect with i
 One lowering then serves them all. Front ends are imported late, since each is an optional extra.
 """
 
+import functools
 import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tilec.errors import Error, require_extra
+from tilec.verification import Reference
 
 
 def mentions(path: Path, pattern: bytes) -> bool:
@@ -49,7 +51,8 @@ def import_file(
             require_extra("torch", "importing a .pt2 file")
             from tilec.importer.from_pt2 import read_pt2
 
-            model = read_pt2(path, dims or {})
+            read_pt2(path, dims or {}).write(Path(folder))
+            return
         case ".mlir":
             require_extra("mlir", "importing the torch dialect")
             from tilec.importer.from_text import read_torch_dialect
@@ -60,6 +63,17 @@ def import_file(
         case _:
             raise Error(f"cannot import '{path}': expected a name ending in .onnx, .pt2 or .mlir")
     model.write(Path(folder))
+
+
+def reference_of(source: str | os.PathLike[str]) -> Reference | None:
+    """What runs an imported file in its own framework, if anything does."""
+    path = Path(source)
+    match path.suffix.lower():
+        case ".pt2":
+            from tilec.importer.from_pt2 import run_reference
+
+            return functools.partial(run_reference, path)
+    return None
 
 
 def check_dims(dims: Mapping[str, int], known: set[str]) -> None:

@@ -3,6 +3,7 @@
 import argparse
 import importlib.metadata
 import sys
+import warnings
 from pathlib import Path
 from typing import NoReturn
 
@@ -42,6 +43,7 @@ def main() -> int:
     version = importlib.metadata.version("tilec")
     parser.add_argument("--version", action="version", version=f"tilec-import {version}")
     arguments = parser.parse_args()
+    warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
     try:
         import_file(arguments.source, arguments.folder, dict(arguments.dim))
     except (Error, OSError) as error:

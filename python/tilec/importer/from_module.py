@@ -1,71 +1,27 @@
 """The front end for an `nn.Module`, which `torch.export` traces."""
 
+import contextlib
 import inspect
+import io
+import sys
+import traceback
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import is_dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
-from torch.utils import _pytree as pytree
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 
 from tilec.errors import Error
-from tilec.importer.from_pytorch import from_exported
-from tilec.importer.model import TorchModel
-from tilec.importer.module_call import ModuleCall, Nesting, is_array
-from tilec.importer.pytorch_names import WRAPPED
+from tilec.importer.flat_module import FlatModule, refuse_hidden_tensors, refuse_memory
+from tilec.importer.from_pytorch import Importer, Trace, place, summary
+from tilec.importer.linalg.builder import Module
+from tilec.importer.module_call import ModuleCall, Nesting
+from tilec.importer.objects import Snapshot
+from tilec.importer.pytorch_names import users_line
 
-CONSTANT_TYPES = (bool, int, float, str)
-
-
-class FlatModule(torch.nn.Module):
-    """The module as a function from tensors to tensors. Tracing it records the result's nesting."""
-
-    def __init__(self, module: torch.nn.Module, call: ModuleCall) -> None:
-        super().__init__()
-        self.add_module(WRAPPED, module)
-        # A closure, since the exporter undoes changes to a module's attributes.
-        self.call: Callable[[], ModuleCall] = lambda: call
-
-    def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        call, module, rest = self.call(), self.get_submodule(WRAPPED), iter(tensors)
-        values = [
-            (name, nesting.fill([next(rest) for _ in nesting.names]))
-            for name, nesting in call.arguments.items()
-        ]
-        args, kwargs = (
-            [value for _, value in values[: call.positional]],
-            dict(values[call.positional :]),
-        )
-        if "use_cache" not in call.arguments and has_cache_switched_on(module):
-            kwargs["use_cache"] = False
-        result = module(*args, **kwargs)
-        refuse_hidden_tensors("the result", result)
-        call.result, outputs = Nesting.of(pytree.tree_map(drop_if_opaque, result))
-        return tuple(outputs)
-
-
-def has_cache_switched_on(module: torch.nn.Module) -> bool:
-    """Hugging Face's decoders fill a cache unless told not to."""
-    is_on = getattr(getattr(module, "config", None), "use_cache", False)
-    return bool(is_on) and "use_cache" in inspect.signature(module.forward).parameters
-
-
-def drop_if_opaque(leaf: Any) -> Any:
-    """An object such as a cache would hold the tracer's tensors, which have no values."""
-    return leaf if isinstance(leaf, (torch.Tensor, *CONSTANT_TYPES)) else None
-
-
-def refuse_hidden_tensors(what: str, value: Any) -> None:
-    """In a container that PyTorch cannot open, a tensor would be frozen or lost."""
-    for leaf in pytree.tree_leaves(value):
-        if isinstance(leaf, Mapping) or is_dataclass(leaf):
-            members = dict(leaf) if isinstance(leaf, Mapping) else getattr(leaf, "__dict__", {})
-            if any(map(is_array, pytree.tree_leaves(members))):
-                raise Error(
-                    f"{what} keeps tensors in a {type(leaf).__name__}, which PyTorch cannot open\n"
-                    "  note: use a tuple or a dict, or torch.export.register_dataclass"
-                )
+# Given an input's name, its number and its open axis, the size there in each program.
+Sizes = Callable[[str, int, int], Sequence[int]]
 
 
 def positional_parameters(module: torch.nn.Module) -> list[str]:
@@ -92,7 +48,20 @@ def open_axes(examples: Mapping[str, Any], axes: Mapping[str, int] | int) -> dic
     return {name: axis % examples[name].ndim for name, axis in axes.items()}
 
 
-def export(module: FlatModule, examples: dict[str, Any], axes: Mapping[str, int]) -> Any:
+def explain(error: Exception) -> Error:
+    frames = traceback.extract_tb(error.__traceback__)
+    where = place("", users_line([(frame.filename, frame.lineno or 0) for frame in frames]))
+    if isinstance(error, GuardOnDataDependentSymNode):
+        return Error(
+            f"a branch or a shape {where} depends on data\n"
+            "  note: use torch.where or torch.cond for a branch, and a mask for a shape"
+        )
+    return Error(
+        f"torch.export cannot trace the model: {summary(error)}\n  note: it failed {where}"
+    )
+
+
+def export(flat: FlatModule, examples: Mapping[str, Any], axes: Mapping[str, int]) -> Trace:
     # The exporter would take one tensor given twice for one input.
     tensors = {
         name: tensor.detach().clone(memory_format=torch.contiguous_format)
@@ -104,36 +73,93 @@ def export(module: FlatModule, examples: dict[str, Any], axes: Mapping[str, int]
             tensors[name] = tensors[name].repeat_interleave(2, axis)
     shapes = tuple({axes[n]: torch.export.Dim.DYNAMIC} if n in axes else None for n in tensors)
     try:
-        with torch.no_grad(), warnings.catch_warnings():
+        with torch.no_grad(), warnings.catch_warnings(), without_graph_dumps():
             # PyTorch's own recurrent layers cause this warning.
             warnings.filterwarnings("ignore", r"The tensor attributes? \S+\._flat_weights")
             arguments = tuple(tensors.values())
-            return torch.export.export(
-                module, arguments, dynamic_shapes=(shapes,) if axes else None
+            program = torch.export.export(
+                flat, arguments, dynamic_shapes=(shapes,) if axes else None
             )
     except Error:
         raise
     except Exception as error:  # Tracing runs the user's code.
-        raise Error(f"torch.export cannot trace the model: {error}") from error
+        raise explain(error) from error
+    return Trace(program, list(examples), flat.call().result.names)
 
 
-def trace_module(
-    module: torch.nn.Module,
-    args: Sequence[Any],
-    kwargs: Mapping[str, Any],
-    dynamic_axes: Mapping[str, int] | int | None = None,
-    may_change_inputs: bool = True,
-) -> tuple[TorchModel, ModuleCall]:
-    """`dynamic_axes` gives the axis to leave open: one for all inputs, or one for each by name."""
+@contextlib.contextmanager
+def without_graph_dumps() -> Iterator[None]:
+    """When it fails, the exporter prints all that it has traced."""
+    with contextlib.redirect_stderr(io.StringIO()) as printed:
+        yield
+    sys.stderr.write(printed.getvalue())
+
+
+def trace(
+    call: ModuleCall, examples: Mapping[str, Any], axes: Mapping[str, int] | None = None
+) -> Trace:
+    """Of one call of the module, which must answer the next call in the same way."""
+    flat = FlatModule(call)
+    once = export(flat, examples, axes or {})
+    if changed := flat.changed():
+        refuse_memory(changed, once, export(FlatModule(call, is_second=True), examples, axes or {}))
+    call.state.update(once.state)
+    return once
+
+
+def describe_call(
+    module: torch.nn.Module, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> tuple[ModuleCall, dict[str, torch.Tensor]]:
+    """The form of the call, and its tensors by the names of their ports."""
     if isinstance(module, torch.jit.ScriptModule):
         raise Error("TorchScript cannot be traced: give the nn.Module that it was made from")
     refuse_training_mode(module)
-    call, tensors = ModuleCall(positional_parameters(module), len(args)), []
+    call, tensors = ModuleCall(module, positional_parameters(module), len(args)), []
     for name, value in call.by_name(args, kwargs).items():
         refuse_hidden_tensors(f"argument '{name}'", value)
         call.arguments[name], found = Nesting.of(value)
         tensors += found
-    examples = dict(zip(call.input_names(), tensors, strict=True))
-    axes = {} if dynamic_axes is None else open_axes(examples, dynamic_axes)
-    program = export(FlatModule(module, call), examples, axes)
-    return from_exported(program, list(examples), call.result.names, may_change_inputs), call
+    leaves = {name: list(nesting.leaves.values()) for name, nesting in call.arguments.items()}
+    call.constants = Snapshot({name: xs[0] if len(xs) == 1 else xs for name, xs in leaves.items()})
+    return call, dict(zip(call.input_names(), tensors, strict=True))
+
+
+def shapes_of_programs(
+    examples: Mapping[str, torch.Tensor], axes: Mapping[str, int], sizes: Sizes
+) -> list[tuple[tuple[int, ...], ...]]:
+    names = list(examples)
+    columns = [sizes(name, names.index(name), axis) for name, axis in axes.items()]
+    programs = []
+    for row in dict.fromkeys(zip(*columns, strict=False)):
+        shapes = {name: list(tensor.shape) for name, tensor in examples.items()}
+        for (name, axis), size in zip(axes.items(), row, strict=True):
+            shapes[name][axis] = size
+        programs.append(tuple(map(tuple, shapes.values())))
+    return programs
+
+
+def import_module(
+    module: torch.nn.Module,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    dynamic: tuple[Mapping[str, int] | int, Sizes] | None = None,
+    checkpoint: Collection[str] = (),
+) -> tuple[Module, ModuleCall]:
+    """`dynamic` gives the axis to leave open, for all inputs or for each by name, and its sizes.
+
+    One trace serves all the sizes for which what it assumed holds. Each other size gets its own.
+    """
+    call, examples = describe_call(module, args, kwargs)
+    axes = open_axes(examples, dynamic[0]) if dynamic else {}
+    general, special = trace(call, examples, axes), []
+    cases = shapes_of_programs(examples, axes, dynamic[1]) if dynamic else []
+    result = call.result
+    for shapes, suits in zip(cases, general.suits(cases) if cases else [], strict=True):
+        if not suits:
+            pairs = zip(examples.items(), shapes, strict=True)
+            special.append((shapes, trace(call, {n: x.new_zeros(s) for (n, x), s in pairs})))
+            if call.result != result:
+                raise Error("the form of the model's result depends on the sizes of its inputs")
+    importer = Importer(checkpoint)
+    importer.add(general, special=special, is_general=len(special) < len(cases))
+    return importer.module, call

@@ -2,26 +2,50 @@
 
 import warnings
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
 from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind, OutputKind, TensorArgument
 from torch.utils import _pytree as pytree
 
+from tilec.arrays import as_numpy
 from tilec.errors import Error
 from tilec.importer import check_dims
-from tilec.importer.from_pytorch import from_exported, placeholders
-from tilec.importer.model import TorchModel
-from tilec.importer.pytorch_names import module_path, result_name
+from tilec.importer.from_pytorch import (
+    Importer,
+    Trace,
+    is_users_tensor,
+    placeholders,
+    summary,
+    updates_statistics,
+)
+from tilec.importer.linalg.builder import Module
+from tilec.importer.module_call import as_tensor
+from tilec.importer.pytorch_names import leaves_by_path, module_path, result_name
+
+
+def input_values(program: ExportedProgram) -> list[Any]:
+    """As they were traced, constants too."""
+    pairs = placeholders(program)
+    return [node.meta["val"] for node, spec in pairs if spec.kind == InputKind.USER_INPUT]
+
+
+def check_guards(program: ExportedProgram, values: Sequence[Any]) -> None:
+    """A file keeps its guards as Python. On traced sizes, running it records them once more."""
+    if program.example_inputs is None:
+        program.example_inputs = pytree.tree_unflatten(values, program.call_spec.in_spec)
+    if check := getattr(program.module(), "_guards_fn", None):
+        check(*values)
 
 
 def with_fixed_dims(program: ExportedProgram, dims: Mapping[str, int]) -> ExportedProgram:
     """Exports the program again, on inputs in which those symbols have those sizes."""
     names = program.graph_signature.user_inputs
-    inputs = [node for node, spec in placeholders(program) if spec.kind == InputKind.USER_INPUT]
-    values = [node.meta["val"] for node in inputs]
+    values = input_values(program)
     sizes = [size for value in values for size in getattr(value, "shape", ())]
     symbolic = [size.node.expr for size in sizes if isinstance(size, torch.SymInt)]
     symbols = {symbol.name: symbol for size in symbolic for symbol in size.free_symbols}
@@ -39,17 +63,18 @@ def with_fixed_dims(program: ExportedProgram, dims: Mapping[str, int]) -> Export
     examples = pytree.tree_map_only(torch.Tensor, example, values)
     args, kwargs = pytree.tree_unflatten(examples, program.call_spec.in_spec)
     try:
+        check_guards(program, examples)
         return torch.export.export(program.module(), args, kwargs)
     except Exception as error:
-        raise Error(f"the program does not accept the sizes {dict(dims)}: {error}") from error
+        raise Error(
+            f"the program does not accept the sizes {dict(dims)}: {summary(error)}"
+        ) from error
 
 
 def refuse_training_mode(program: ExportedProgram) -> None:
     """A file records no mode, but a batch norm that updates its statistics gives it away."""
-    batch_norm = torch.ops.aten.batch_norm.default
-    for node in program.graph.find_nodes(op="call_function", target=batch_norm):
-        running_mean, is_training = node.args[3], node.args[5]
-        if is_training and running_mean is not None:
+    for node in program.graph.nodes:
+        if updates_statistics(node):
             raise Error(
                 f"'{module_path(node) or node.name}' was exported in training mode: "
                 "call model.eval() before exporting it"
@@ -60,11 +85,7 @@ def input_names(program: ExportedProgram) -> list[str]:
     """The exporter writes names in lower case, so their spelling comes from the module's call."""
     arguments = program.module_call_graph[0].signature.forward_arg_names or ()
     spelling = {name.lower(): name for name in arguments}
-    names = [
-        spec.arg.name
-        for spec in program.graph_signature.input_specs
-        if spec.kind == InputKind.USER_INPUT and isinstance(spec.arg, TensorArgument)
-    ]
+    names = [s.arg.name for s in program.graph_signature.input_specs if is_users_tensor(s)]
     is_ambiguous = len(spelling) < len(arguments)
     return names if is_ambiguous else [spelling.get(name, name) for name in names]
 
@@ -73,18 +94,40 @@ def result_names(program: ExportedProgram) -> list[str]:
     specs = program.graph_signature.output_specs
     outputs = [spec.arg for spec in specs if spec.kind == OutputKind.USER_OUTPUT]
     nested = pytree.tree_unflatten(outputs, program.call_spec.out_spec)
-    leaves = pytree.tree_leaves_with_path(nested)
+    leaves = leaves_by_path(nested).items()
     return [result_name(keys) for keys, leaf in leaves if isinstance(leaf, TensorArgument)]
 
 
-def read_pt2(path: Path, dims: Mapping[str, int]) -> TorchModel:
+def load(path: Path) -> ExportedProgram:
     if not zipfile.is_zipfile(path):
         raise Error(f"cannot import '{path}': it is not an archive from torch.export.save")
     try:
         with warnings.catch_warnings(action="ignore"):
-            program = torch.export.load(path)
+            return torch.export.load(path)
     except Exception as error:
-        raise Error(f"cannot import '{path}': {error}") from error
+        raise Error(f"cannot import '{path}': {summary(error)}") from error
+
+
+def read_pt2(path: Path, dims: Mapping[str, int]) -> Module:
+    program = load(path)
     refuse_training_mode(program)
     names = input_names(program), result_names(program)
-    return from_exported(with_fixed_dims(program, dims) if dims else program, *names)
+    if dims:
+        program = with_fixed_dims(program, dims)
+    elif program._guards_code:
+        check_guards(program, input_values(program))
+    importer = Importer()
+    importer.add(Trace(program, *names))
+    return importer.module
+
+
+def run_reference(path: Path, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """PyTorch's own answer, from port to port."""
+    program, rest = load(path), iter(inputs)
+    values = pytree.tree_map_only(
+        torch.Tensor, lambda like: as_tensor(next(rest)).to(like.dtype), input_values(program)
+    )
+    args, kwargs = pytree.tree_unflatten(values, program.call_spec.in_spec)
+    with torch.no_grad():
+        results = pytree.tree_leaves(program.module()(*args, **kwargs))
+    return [as_numpy(result) for result in results if torch.is_tensor(result)]

@@ -1,5 +1,6 @@
 """How the nested arguments and results of an `nn.Module` correspond to flat ports."""
 
+import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,9 +9,11 @@ import numpy as np
 import torch
 from torch.utils import _pytree as pytree
 
+from tilec.arrays import as_numpy
 from tilec.calling import bind
 from tilec.errors import Error
-from tilec.importer.pytorch_names import result_name
+from tilec.importer.objects import Snapshot
+from tilec.importer.pytorch_names import leaves_by_path, result_name
 
 
 def is_array(value: object) -> bool:
@@ -39,10 +42,14 @@ class Nesting:
 
     @staticmethod
     def of(value: Any) -> tuple["Nesting", list[Any]]:
-        found, spec = pytree.tree_flatten_with_path(value)
-        tensors = {path: as_tensor(leaf) for path, leaf in found if is_array(leaf)}
+        found, spec = leaves_by_path(value), pytree.tree_structure(value)
+        tensors = {path: as_tensor(leaf) for path, leaf in found.items() if is_array(leaf)}
         holes = {path: Hole(tensor.dtype) for path, tensor in tensors.items()}
-        return Nesting(spec, dict(found) | holes), list(tensors.values())
+        return Nesting(spec, found | holes), list(tensors.values())
+
+    @property
+    def holes(self) -> list[Hole]:
+        return [leaf for leaf in self.leaves.values() if isinstance(leaf, Hole)]
 
     @property
     def names(self) -> list[str]:
@@ -56,7 +63,7 @@ class Nesting:
 
     def match(self, name: str, value: Any) -> list[Any]:
         """The tensors of a value that has this nesting and these constants."""
-        leaves = dict(pytree.tree_leaves_with_path(value))
+        leaves = leaves_by_path(value)
         if leaves.keys() != self.leaves.keys():
             raise Error(f"argument '{name}' is not nested as its example was")
         tensors = []
@@ -69,16 +76,39 @@ class Nesting:
         return tensors
 
 
+def has_cache_switched_on(module: torch.nn.Module) -> bool:
+    """Hugging Face's decoders fill a cache unless told not to."""
+    is_on = getattr(getattr(module, "config", None), "use_cache", False)
+    return bool(is_on) and "use_cache" in inspect.signature(module.forward).parameters
+
+
 @dataclass
 class ModuleCall:
     """How a call of the module corresponds to the ports of its program."""
 
+    module: torch.nn.Module
     # The names of those parameters of `forward` that a position can stand for.
     parameters: list[str]
     # How many of the example's arguments were given by position.
     positional: int
     arguments: dict[str, Nesting] = field(default_factory=dict)
     result: Nesting = field(init=False)
+    # The buffers and parameters that the module writes.
+    state: set[str] = field(default_factory=set)
+    # The objects among the arguments, as they were compiled.
+    constants: Snapshot = field(init=False)
+
+    def fill(self, tensors: Sequence[Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """The module's arguments, given one tensor for each port."""
+        rest = iter(tensors)
+        values = [
+            (name, nesting.fill([next(rest) for _ in nesting.names]))
+            for name, nesting in self.arguments.items()
+        ]
+        kwargs = dict(values[self.positional :])
+        if "use_cache" not in self.arguments and has_cache_switched_on(self.module):
+            kwargs["use_cache"] = False
+        return tuple(value for _, value in values[: self.positional]), kwargs
 
     def input_names(self) -> list[str]:
         return [
@@ -98,15 +128,32 @@ class ModuleCall:
     def flatten(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
         """An argument that holds only constants may be left out."""
         constants = {name: nest.fill([]) for name, nest in self.arguments.items() if not nest.names}
+        if changes := self.constants.changes():
+            raise Error(f"argument '{changes[0].path}' has changed since it was compiled")
         values = bind(list(self.arguments), (), self.by_name(args, kwargs), constants)
         pairs = zip(self.arguments.items(), values, strict=True)
         return [tensor for (name, nest), value in pairs for tensor in nest.match(name, value)]
 
     def unflatten(self, outputs: Sequence[np.ndarray], as_torch: bool) -> Any:
         """A port knows neither unsigned types nor, as numpy has none, bf16."""
-        holes = [leaf for leaf in self.result.leaves.values() if isinstance(leaf, Hole)]
-        pairs = zip(outputs, holes, strict=True)
+        pairs = zip(outputs, self.result.holes, strict=True)
         tensors = [torch.from_numpy(array).to(hole.dtype) for array, hole in pairs]
         if not as_torch:
             tensors = [(t.float() if t.dtype == torch.bfloat16 else t).numpy() for t in tensors]
         return self.result.fill(tensors)
+
+    def reference(self, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """PyTorch's own answer, from port to port. The module runs on copies of its state."""
+        holes = [hole for nesting in self.arguments.values() for hole in nesting.holes]
+        tensors = [
+            as_tensor(array).to(hole.dtype) for array, hole in zip(inputs, holes, strict=True)
+        ]
+        named = [*self.module.named_buffers(), *self.module.named_parameters()]
+        copies = {name: tensor.clone() for name, tensor in named if name in self.state}
+        before = Snapshot({"": self.module})
+        try:
+            with torch.no_grad():
+                result = torch.func.functional_call(self.module, copies, *self.fill(tensors))
+        finally:
+            before.restore()
+        return [as_numpy(leaf) for leaf in pytree.tree_leaves(result) if torch.is_tensor(leaf)]

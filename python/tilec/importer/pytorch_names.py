@@ -1,13 +1,13 @@
 """What a PyTorch model's ops, weights and results are called in MLIR."""
 
+import functools
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch_mlir import ir
-from torch_mlir.extras.fx_importer import ContextCache
+from torch.utils import _pytree as pytree
 
 # The attribute under which a wrapper holds the user's module. Names leave it out.
 WRAPPED = "tilec_wrapped"
@@ -24,24 +24,40 @@ def module_path(node: torch.fx.Node) -> str:
     return without_wrapper(stack[-1][0]) if stack else ""
 
 
-def source_line(node: torch.fx.Node) -> tuple[Path, int] | None:
+@functools.cache
+def is_users(name: str) -> bool:
+    """PyTorch gives the code that it generates names like `<eval_with_key>.3`."""
+    folders = (TORCH_FOLDER, OUR_FOLDER)
+    return not name.startswith("<eval") and not any(map(Path(name).is_relative_to, folders))
+
+
+def users_line(frames: Sequence[tuple[str, int]]) -> tuple[str, int] | None:
     """The innermost line of the model's own code."""
-    for name, line in reversed(re.findall(r'File "([^"]+)", line (\d+)', node.stack_trace or "")):
-        file = Path(name)
-        if not (file.is_relative_to(TORCH_FOLDER) or file.is_relative_to(OUR_FOLDER)):
-            is_local = file.is_relative_to(Path.cwd())
-            return file.relative_to(Path.cwd()) if is_local else file, int(line)
+    for name, line in reversed(frames):
+        if is_users(name):
+            file, here = Path(name), Path.cwd()
+            return str(file.relative_to(here) if file.is_relative_to(here) else file), line
     return None
 
 
-class ModuleLocations(ContextCache):
-    """Locates each op by its module's path, which torch-mlir would drop."""
+def source_line(node: torch.fx.Node) -> tuple[str, int] | None:
+    frames = re.findall(r'File "([^"]+)", line (\d+)', node.stack_trace or "")
+    return users_line([(name, int(line)) for name, line in frames])
 
-    def get_node_location(self, node: torch.fx.Node) -> ir.Location:
-        line = source_line(node)
-        with self._c:
-            place = ir.Location.file(str(line[0]), line[1], 0) if line else ir.Location.unknown()
-            return ir.Location.name(path, place) if (path := module_path(node)) else place
+
+def leaves_by_path(value: Any, path: tuple[Any, ...] = ()) -> dict[tuple[Any, ...], Any]:
+    """Some libraries, such as diffusers, let PyTorch open their classes but name no keys."""
+    kind = pytree.SUPPORTED_NODES.get(pytree._get_node_type(value))
+    if kind is None:
+        return {path: value}
+    if kind.flatten_with_keys_fn:
+        pairs = kind.flatten_with_keys_fn(value)[0]
+    else:
+        parts = kind.flatten_fn(value)[0]
+        is_keyed = isinstance(value, dict) and len(value) == len(parts)
+        keys = value if is_keyed else range(len(parts))
+        pairs = zip(map(pytree.MappingKey, keys), parts, strict=True)
+    return {k: x for key, part in pairs for k, x in leaves_by_path(part, (*path, key)).items()}
 
 
 def result_name(path: Sequence[Any]) -> str:

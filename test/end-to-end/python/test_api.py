@@ -58,6 +58,14 @@ def test_a_saved_program_is_the_same(digits, tmp_path):
     assert "layers" in (tmp_path / "report.html").read_text()
 
 
+def test_stats_are_not_a_process_of_the_mpi_job(pair, tmp_path, monkeypatch):
+    pair.save(tmp_path / "model.pkg")
+    loaded = tilec.load(tmp_path / "model.pkg")
+    monkeypatch.setenv("PMI_SIZE", "2")
+    monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "2")
+    assert loaded.stats["cycles"] == pair.stats["cycles"]
+
+
 def test_ports_go_by_position_or_name(pair):
     outputs = pair(n=N, x=X)
     np.testing.assert_array_equal(outputs["twice"], 2 * X)

@@ -123,7 +123,7 @@ def test_a_dimension_of_an_export_is_fixed_by_its_symbol(tmp_path):
     torch.export.save(program, tmp_path / "model.pt2")
     (symbol,) = program.range_constraints
     import_file(tmp_path / "model.pt2", tmp_path, {str(symbol): 7})
-    assert "-> tensor<7x4xf32> {" in (tmp_path / "model.mlir").read_text()
+    assert "-> (tensor<7x4xf32>) {" in (tmp_path / "model.mlir").read_text()
 
 
 def test_an_export_keeps_the_case_of_its_inputs(tmp_path):

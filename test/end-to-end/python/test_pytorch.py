@@ -1,13 +1,12 @@
 """Modules, by `tilec.compile` and by `torch.compile`."""
 
+import warnings
 from dataclasses import dataclass
 
 import pytest
+from pytorch_models import Function, assert_close, tilec, torch
 
-pytest.importorskip("tilec._simulator", reason="this build has no Python package")
-torch, transformers, _ = map(pytest.importorskip, ("torch", "transformers", "torch_mlir"))
-import tilec
-
+transformers = pytest.importorskip("transformers")
 nn = torch.nn
 
 
@@ -19,21 +18,10 @@ def fresh_state():
         yield
 
 
-def assert_close(got, want):
-    torch.testing.assert_close(got, want, rtol=1e-4, atol=1e-5)
-
-
 def network():
     model = nn.Sequential(nn.Linear(6, 9), nn.BatchNorm1d(9), nn.ReLU(), nn.Linear(9, 3))
     model[1].running_mean.normal_()
     return model.eval()
-
-
-class Function(nn.Module):
-    def __init__(self, function):
-        super().__init__()
-        self.forward = function
-        self.eval()
 
 
 def on_tilec(model):
@@ -99,6 +87,26 @@ def test_the_backend_refuses_training():
         on_tilec(nn.Sequential(nn.Linear(6, 6), nn.Dropout()))(torch.randn(4, 6))
 
 
+def test_the_backend_warns_that_it_has_no_gradients():
+    model, x = network(), torch.randn(4, 6)
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        on_tilec(model)(x)
+    with torch.enable_grad(), pytest.warns(UserWarning, match="no gradients"):
+        on_tilec(model)(x)
+
+
+def test_the_backend_keeps_strides_and_aliases():
+    def views(x):
+        y = (x + 1).t()
+        return x[1:, 1], y, y[0], y.sum().expand(2, 2), x.t() * 2
+
+    x = torch.randn(4, 3)[1:]
+    got = torch.compile(views, backend="tilec", mode="reduce-overhead")(x)
+    assert_close(got, views(x), check_stride=True)
+    got[0].zero_(), got[2].zero_()
+    assert not x[1:, 1].any() and not got[1][0].any()
+
+
 def test_training_mode_is_refused():
     with pytest.raises(tilec.Error, match="training mode"):
         tilec.compile(network().train(), torch.randn(4, 6))
@@ -161,7 +169,7 @@ def test_bytes_stay_unsigned():
     assert_close(tilec.compile(Function(pixels), u, tiles=4)(u), pixels(u))
 
 
-def test_ops_that_torch_mlir_lacks():
+def test_masks_unbatched_pools_and_integer_powers():
     def mixed(x, n):
         y = x.clone()
         y[x > 1] = 0

@@ -258,6 +258,8 @@ class Module:
         self.globals: dict[str, str] = {}
         self.weights: dict[str, np.ndarray] = {}
         self.state: set[str] = set()
+        # The weights that the text holds, so that a checkpoint need not.
+        self.embedded: set[str] = set()
         self._aliases: dict[str, str] = {}
 
     def function(self, name: str = "main") -> Function:
@@ -268,13 +270,23 @@ class Module:
         return self._aliases.setdefault(location, f"#loc{len(self._aliases)}")
 
     def __str__(self) -> str:
-        body = Block()
+        body, resources = Block(), []
         for key, declared in self.globals.items():
+            value = "#ml_program.extern"
+            if key in self.embedded:
+                value = f"dense_resource<{quoted(key)}>"
+                # The first four bytes give the alignment.
+                resources.append(f'{quoted(key)}: "0x08000000{self.weights[key].tobytes().hex()}"')
             head = f"ml_program.global private {'mutable ' * (key in self.state)}{symbol(key)}"
-            body.lines.append(f"{head}(#ml_program.extern : {declared}) : {declared} loc(unknown)")
+            body.lines.append(f"{head}({value} : {declared}) : {declared} loc(unknown)")
         body.lines += map(str, self.functions)
         aliases = "".join(f"{name} = loc({place})\n" for place, name in self._aliases.items())
-        return f"{aliases}module {body} loc(unknown)\n"
+        listed = ",\n".join(resources)
+        trailer = (
+            f"{{-# dialect_resources: {{builtin: {{\n{listed}\n}}}} #-}}\n" if resources else ""
+        )
+        return f"{aliases}module {body} loc(unknown)\n{trailer}"
 
     def write(self, folder: Path) -> None:
-        write_files(folder, str(self), self.weights)
+        stored = {key: array for key, array in self.weights.items() if key not in self.embedded}
+        write_files(folder, str(self), stored)

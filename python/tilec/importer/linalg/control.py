@@ -22,7 +22,7 @@ def require_equal(f: Function, a: Size, b: Size, what: str) -> None:
         f.require(f.scalar(a).eq(b), f"{what} differ")
 
 
-def _retyped(x: Tensor, shape: Sequence[Size]) -> Tensor:
+def retyped(x: Tensor, shape: Sequence[Size]) -> Tensor:
     if tensor_type(shape, x.dtype) == x.type:
         return Tensor(x.function, x.name, tuple(shape), x.dtype)
     return x.function.tensor(f"tensor.cast {x.name} : {x.type} to", shape, x.dtype)
@@ -33,7 +33,7 @@ def with_shape(x: Tensor, shape: Sequence[Size], what: str) -> Tensor:
     require_equal(x.function, x.rank, len(shape), f"the ranks of {what}")
     for own, wanted in zip(x.shape, shape, strict=True):
         require_equal(x.function, own, wanted, f"the sizes of {what}")
-    return _retyped(x, shape)
+    return retyped(x, shape)
 
 
 def repeat(
@@ -95,7 +95,7 @@ def branch(
         shapes.append([m if isinstance(m, int) and m == n else unknown for m, n in pairs])
     for block, values in ((first, results), (second, others)):
         with f.block() as end:
-            f.finish_block("scf.yield", list(map(_retyped, values, shapes)))
+            f.finish_block("scf.yield", list(map(retyped, values, shapes)))
         block.lines += end.lines
     types = [tensor_type(shape, x.dtype) for shape, x in zip(shapes, results, strict=True)]
     op = f"scf.if {condition.name} -> ({', '.join(types)}) {first} else {second}"
