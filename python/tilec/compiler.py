@@ -173,9 +173,11 @@ def compile(
 
 
 def verify(program: Program, reference: Reference, source: Path, flags: Mapping[str, Any]) -> None:
+    ports = Program(program._path, threads=flags.get("threads") or 0)
+
     def run(inputs: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
-        """On a machine of its own, so that every sample meets the initial state."""
-        outputs = Program(program._path)(*inputs)
+        ports.reset()
+        outputs = ports(*inputs)
         return outputs if isinstance(outputs, tuple) else [outputs]
 
     samples = read_samples(Path(flags["verify"]), len(program.input_names))

@@ -36,7 +36,7 @@ class FlatModule(torch.nn.Module):
 
     def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
         call, module = self.call(), self.get_submodule(WRAPPED)
-        before, arguments = Snapshot({"": module}), call.constants
+        before, arguments = Snapshot({"": module}, enters_code=True), call.constants
         try:
             if self.is_second:
                 copies = {name: buffer.clone() for name, buffer in module.named_buffers()}

@@ -150,7 +150,7 @@ class ModuleCall:
         ]
         named = [*self.module.named_buffers(), *self.module.named_parameters()]
         copies = {name: tensor.clone() for name, tensor in named if name in self.state}
-        before = Snapshot({"": self.module})
+        before = Snapshot({"": self.module}, enters_code=True)
         try:
             with torch.no_grad():
                 result = torch.func.functional_call(self.module, copies, *self.fill(tensors))

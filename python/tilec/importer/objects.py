@@ -1,36 +1,61 @@
 """The Python objects around a model, which tracing runs through and must leave as they were."""
 
+import contextlib
 import copyreg
 import logging
+import sysconfig
 import types
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from tilec.importer.pytorch_names import OUR_FOLDER
+
 # What they refer to belongs to the whole process.
 OPAQUE = (type, types.ModuleType, types.FunctionType, logging.Logger, torch.Tensor, np.ndarray)
 PLAIN = (str, bytes, int, float, type(None))
 MISSING = object()
+LIBRARIES = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
 
 
 def slot_names(value: Any) -> list[str]:
+    if isinstance(value, types.CellType):
+        return ["cell_contents"]
     return copyreg._slotnames(type(value))  # type: ignore[attr-defined]
 
 
 def members(value: Any) -> dict[Any, Any]:
     """What a container holds, or an object's slots. Its other attributes are in a container."""
     if isinstance(value, dict):
-        return dict(value.items())
+        # A subclass may make its values on demand.
+        return dict(dict.items(value))
     if isinstance(value, list | tuple | set | deque):
         return dict(enumerate(value))
-    return {name: getattr(value, name) for name in slot_names(value) if hasattr(value, name)}
+    slots = {}
+    for name in slot_names(value):
+        with contextlib.suppress(AttributeError, ValueError):  # It is empty.
+            slots[name] = getattr(value, name)
+    return slots
 
 
-def walk(roots: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def variables(value: Any) -> dict[str, Any]:
+    """What the user's own function or module can reach without an argument, as a hook does."""
+    function = type(value).forward if isinstance(value, torch.nn.Module) else value
+    if not isinstance(function, types.FunctionType):
+        return {}
+    code, outer = function.__code__, function.__globals__
+    if any(map(Path(code.co_filename).is_relative_to, [*LIBRARIES, OUR_FOLDER])):
+        return {}
+    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+    return {name: outer[name] for name in code.co_names if name in outer} | cells
+
+
+def walk(roots: Mapping[str, Any], enters_code: bool = False) -> Iterator[tuple[str, Any]]:
     """Every object that can be reached, once, with the shortest path to it."""
     queue, seen = deque(roots.items()), dict[int, Any]()
     while queue:
@@ -39,6 +64,8 @@ def walk(roots: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
             continue
         seen[id(value)] = value
         yield path, value
+        if enters_code:
+            queue.extend(variables(value).items())
         if not isinstance(value, OPAQUE):
             queue.append((path, getattr(value, "__dict__", None)))
             queue.extend((child_path(path, key), part) for key, part in members(value).items())
@@ -46,7 +73,8 @@ def walk(roots: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def child_path(path: str, key: Any) -> str:
     """A module's parts are named as its attributes."""
-    return path if key in ("_modules", "_buffers", "_parameters") else f"{path}.{key}".lstrip(".")
+    is_silent = key in ("_modules", "_buffers", "_parameters", "cell_contents")
+    return path if is_silent else f"{path}.{key}".lstrip(".")
 
 
 def holds_arrays(value: Any) -> bool:
@@ -68,8 +96,8 @@ class Change:
 class Snapshot:
     """What each object held, to compare with and to go back to."""
 
-    def __init__(self, roots: Mapping[str, Any]) -> None:
-        found = ((path, x) for path, x in walk(roots) if not isinstance(x, OPAQUE))
+    def __init__(self, roots: Mapping[str, Any], enters_code: bool = False) -> None:
+        found = ((path, x) for path, x in walk(roots, enters_code) if not isinstance(x, OPAQUE))
         self.saved = [(path, value, members(value)) for path, value in found]
 
     def changes(self) -> list[Change]:

@@ -103,6 +103,7 @@ def test_integers_stay_exact():
 def test_remainders_are_exact():
     a, b = tensor([1.0, 1e8, -1e8, 5.0, 1.0]), tensor([0.1, 7.0, 7.0, -INF, 0.0])
     assert_agrees(lambda a, b: (a.fmod(b), a % b, a // b), a, b)
+    assert_agrees(lambda a: (a.fmod(0.1), a % 0.1), a[:1].half())
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
@@ -250,7 +251,11 @@ def test_operators_that_the_samples_leave_out():
             torch.erfc(x) + x.cummax(1).values + torch.hypot(x * 1e30, x) / 1e30,
             *x.kthvalue(2, 1),
             x.view(torch.int32),
-            n.to(torch.int8).view(torch.uint8) // 3,
+            (-n).to(torch.int8).view(torch.uint8) // 3,
+            3 ** (n * 70).byte(),
+            torch.xlogy(x, 3),
+            torch.linspace(-2, 5, 50, dtype=torch.int64) + n[0],
+            (torch.arange(0, 3, 0.1) * 10).floor(),
             torch.linalg.det(x),
             *torch.linalg.slogdet(x.flip(0)),
             torch.repeat_interleave(n, output_size=5),

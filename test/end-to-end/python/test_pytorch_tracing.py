@@ -160,6 +160,22 @@ def test_an_attribute_may_record_or_cache():
     assert model.memory is None and not hasattr(model, "last")
 
 
+def test_what_a_hook_or_a_closure_keeps_is_left_as_it_was():
+    model, seen, total = nn.Linear(2, 2).eval(), {}, torch.zeros(2)
+    model.register_forward_hook(lambda module, inputs, output: seen.update(output=output))
+    tilec.compile(model, torch.ones(2), tiles=4)
+    assert not seen
+
+    def add(x):
+        nonlocal total
+        total = total + x
+        return total
+
+    with pytest.raises(tilec.Error, match="changes 'total'"):
+        tilec.compile(Function(add), torch.ones(2))
+    assert total.tolist() == [0, 0]
+
+
 def test_an_object_that_holds_tensors_is_refused():
     class Slotted:
         __slots__ = ("parts",)

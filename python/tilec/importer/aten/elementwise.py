@@ -119,7 +119,6 @@ ONE_STEP: dict[str, Body] = {
     "fmax": ignoring_nan("arith.maxnumf", maximum),
     "fmin": ignoring_nan("arith.minnumf", minimum),
     "copysign.Tensor copysign.Scalar": instruction("math.copysign"),
-    "fmod.Tensor fmod.Scalar": Scalar.fmod,
     "pow.Tensor_Tensor pow.Scalar": operator.pow,
     "prims.add": operator.add,
     "prims.sub": operator.sub,
@@ -138,7 +137,6 @@ SEVERAL_STEPS: dict[str, Body] = {
     "sigmoid": lambda x: 1 / ((-x).apply("math.exp") + 1),
     "hypot": hypotenuse,
     "floor_divide floor_divide.Scalar": operator.floordiv,
-    "remainder.Tensor remainder.Scalar remainder.Scalar_Tensor": operator.mod,
 }
 COMPARISONS: dict[str, Body] = {
     "eq": Scalar.eq,
@@ -197,6 +195,17 @@ def divide_and_round(call: Call, a: Any, b: Any, mode: str | None) -> Tensor:
     if mode == "trunc":
         return one_step(lambda x, y: rounding("math.trunc")(x / y))(call, a, b)
     return divide(call, a, b)
+
+
+def remainder(body: Body, call: Call, a: Any, b: Any) -> Tensor:
+    """Here PyTorch rounds a number to the tensor's type first."""
+    return compute(call, call.dtype, body, a, b)
+
+
+lowers("fmod.Tensor fmod.Scalar")(functools.partial(remainder, Scalar.fmod))
+lowers("remainder.Tensor remainder.Scalar remainder.Scalar_Tensor")(
+    functools.partial(remainder, operator.mod)
+)
 
 
 @lowers("pow.Tensor_Scalar")

@@ -169,9 +169,7 @@ class Lowering:
         op, wanted = node.target, traced(node)
         operands = in_order(op, args, kwargs)
         nodes = in_order(op, node.args, node.kwargs)
-        first = pytree.tree_leaves(wanted)[0] if wanted != [] else None
-        if first is None:
-            return wanted
+        first = pytree.tree_leaves(wanted)[0]
         selections = [x for x in pytree.tree_leaves(operands) if isinstance(x, Selection)]
         if selections and not (torch.Tag.pointwise in op.tags or op._opname in TAKES_A_SELECTION):
             raise UnsupportedError(f"it reads x[mask], and {DEPENDS_ON_DATA}")

@@ -142,6 +142,11 @@ def index_reduce(
 
 @rewrites("addbmm")
 def add_products(x: Tensor, a: Tensor, b: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
+    if len(a) > 1 and x.is_floating_point() and x.element_size() < 4:
+        # PyTorch rounds the sum after each product.
+        for i in range(len(a)):
+            x = torch.addmm(x, a[i], b[i], beta=1 if i else beta, alpha=alpha)
+        return x
     return torch.addmm(x, a.transpose(0, 1).flatten(1), b.flatten(0, 1), beta=beta, alpha=alpha)
 
 

@@ -3,10 +3,12 @@
 import functools
 import itertools
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from tilec.importer.aten.table import Call, lowers, with_axis
+import torch
+
+from tilec.importer.aten.table import Call, lowers, to_numpy, with_axis
 from tilec.importer.linalg import views
 from tilec.importer.linalg.builder import Tensor
 from tilec.importer.linalg.dtypes import INT64, UnsupportedError, is_float, widened
@@ -38,14 +40,44 @@ def filled(call: Call, _: Any, value: Any) -> Tensor:
     return full(call.f, call.shape, value, call.dtype)
 
 
-@lowers("scalar_tensor")
+@lowers("scalar_tensor prims.scalar_tensor")
 def scalar(call: Call, value: Any) -> Tensor:
     return filled(call, (), value)
+
+
+def evaluated(make: Callable[..., Any], call: Call, *numbers: Any) -> Tensor:
+    """By PyTorch itself, which takes its steps in f64."""
+    return call.f.constant(to_numpy(make(*numbers, dtype=getattr(torch, call.dtype.name))))
+
+
+def spaced(make: Callable[..., Any], call: Call, start: Any, end: Any, *rest: Any) -> Tensor:
+    """`rest` is the number of steps and, for `logspace`, the base."""
+    if all(isinstance(x, int | float) for x in (start, end, *rest)):
+        return evaluated(make, call, start, end, *rest)
+    if not is_float(call.dtype):
+        raise UnsupportedError("integers between bounds that vary need f64; give it a float dtype")
+    f, dtype, (length, *base) = call.f, widened(call.dtype), rest
+    low, high = (f.scalar(x.at() if isinstance(x, Tensor) else x, dtype) for x in (start, end))
+    step = (high - low) / larger(length - 1, 1)
+
+    def element(at: Point) -> Scalar:
+        i, left = at[0].to(dtype), (at[0].like(length - 1) - at[0]).to(dtype)
+        value = where(i <= left, low + step * i, high - step * left)
+        return value.like(*base) ** value if base else value
+
+    return generate(f, call.shape, element)
+
+
+for name in ("linspace", "logspace"):
+    overloads = f"{name} {name}.Tensor_Tensor {name}.Tensor_Scalar {name}.Scalar_Tensor"
+    lowers(overloads)(functools.partial(spaced, getattr(torch, name)))
 
 
 @lowers("arange.start_step")
 def steps(call: Call, start: Any, end: Any, step: Any) -> Tensor:
     is_whole = not any(isinstance(x, float | Scalar) for x in (start, step))
+    if not is_whole and all(isinstance(x, int | float) for x in (start, end, step)):
+        return evaluated(torch.arange, call, start, end, step)
     dtype = widened(call.dtype) if is_float(call.dtype) and not is_whole else INT64
     return generate(call.f, call.shape, lambda at: (at[0].to(dtype) * step + start).to(call.dtype))
 

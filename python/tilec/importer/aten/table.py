@@ -39,7 +39,7 @@ REFUSED = {
     "linalg_eig _linalg_eigh linalg_inv_ex linalg_lstsq linalg_lu_factor_ex linalg_matrix_exp "
     "linalg_qr _linalg_solve_ex _linalg_svd",
     "the machine lacks this special function; compute it outside the model": "digamma erfinv i0 "
-    "igamma igammac lgamma polygamma special_zeta",
+    "igamma igammac lgamma polygamma special_log_ndtr special_ndtri special_zeta",
     "the machine has no kernel for it; compute it outside the model": "_ctc_loss embedding_renorm "
     "fractional_max_pool2d fractional_max_pool3d grid_sampler_3d hash_tensor resize resize_",
 }

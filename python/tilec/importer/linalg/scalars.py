@@ -9,6 +9,7 @@ from tilec.importer.linalg.dtypes import (
     BOOL,
     FLOAT32,
     INT32,
+    INT64,
     DType,
     Number,
     is_float,
@@ -109,6 +110,9 @@ class Scalar:
         return where(divisor.eq(0), self / divisor, whole)
 
     def __pow__(self, other: Operand) -> Scalar:
+        if is_unsigned(self.dtype) and self.dtype.itemsize < INT64.itemsize:
+            # `ipowi` would take a large exponent for a negative one.
+            return (self.to(INT64) ** self.like(other)).to(self.dtype)
         return self.apply(f"math.{self._choose('powf', 'ipowi')}", other)
 
     def __and__(self, other: Operand) -> Scalar:
