@@ -20,7 +20,7 @@ from tilec.importer.pytorch_names import OUR_FOLDER
 OPAQUE = (type, types.ModuleType, types.FunctionType, logging.Logger, torch.Tensor, np.ndarray)
 PLAIN = (str, bytes, int, float, type(None))
 MISSING = object()
-LIBRARIES = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
+LIBRARIES = [OUR_FOLDER, *(Path(sysconfig.get_path(n)) for n in ("stdlib", "purelib", "platlib"))]
 
 
 def slot_names(value: Any) -> list[str]:
@@ -49,7 +49,7 @@ def variables(value: Any) -> dict[str, Any]:
     if not isinstance(function, types.FunctionType):
         return {}
     code, outer = function.__code__, function.__globals__
-    if any(map(Path(code.co_filename).is_relative_to, [*LIBRARIES, OUR_FOLDER])):
+    if any(Path(code.co_filename).is_relative_to(folder) for folder in LIBRARIES):
         return {}
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     return {name: outer[name] for name in code.co_names if name in outer} | cells

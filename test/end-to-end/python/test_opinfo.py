@@ -50,7 +50,7 @@ class Sample:
 
 
 def usable_sample(op, dtype):
-    """One that PyTorch runs and exports, on real dense tensors, and that the table does not refuse."""
+    """One that PyTorch runs and exports, with fixed shapes and real, dense tensors."""
     try:
         sample = Sample(op, dtype)
         sample.want = sample(*sample.inputs)

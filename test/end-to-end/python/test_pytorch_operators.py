@@ -196,6 +196,20 @@ def test_layers(layer, shape):
     assert_agrees(layer(), torch.randn(shape))
 
 
+def test_narrow_floats_round_where_pytorchs_kernels_do():
+    def rounding(x, grid, weight):
+        sampled = [
+            F.grid_sample(x, grid, mode, padding, align_corners=padding == "border")
+            for mode in ("bilinear", "nearest", "bicubic")
+            for padding in ("zeros", "border", "reflection")
+        ]
+        spread = F.conv_transpose2d(x, weight, weight[:, 0, 0, 0], 2, 1, 1, groups=2)
+        return *sampled, spread, torch.addbmm(x[0, 0, :, :5], x[0], x[0].mT)
+
+    inputs = torch.randn(1, 2, 5, 9) * 9, torch.randn(1, 4, 6, 2), torch.randn(2, 1, 3, 2) * 9
+    assert_agrees(rounding, *(x.half() for x in inputs), limits={"rtol": 1e-2, "atol": 1e-2})
+
+
 @pytest.mark.parametrize("mode", ["sum", "mean", "max"])
 def test_bags_of_embeddings(mode):
     def bags(table, rows, offsets):

@@ -15,5 +15,6 @@ from tilec.importer.aten import (  # noqa: F401
     recurrent,
     reductions,
     rewrites,
+    sampling,
     shapes,
 )

@@ -67,14 +67,18 @@ def spread_taps(
     """A transposed convolution as PyTorch rounds it: each tap's product, and each sum of taps."""
     (batch, channels, *sizes), (_, each, *kernel) = x.shape, weight.shape
     filters, ones = groups * each, [1] * len(slides)
-    grouped = permute(reshape(weight, [groups, channels // groups, each * count(kernel)]), [0, 2, 1])
+    grouped = permute(
+        reshape(weight, [groups, channels // groups, each * count(kernel)]), [0, 2, 1]
+    )
     pointwise = reshape(grouped, [filters * count(kernel), channels // groups, *ones])
     shares = windows.convolve(x, pointwise, None, [Slide(1, n) for n in sizes], groups)
     shares = reshape(shares, [batch, filters, count(kernel), *sizes])
     spread = [(n - 1) * s.stride + 1 for n, s in zip(sizes, slides, strict=True)]
     zeros, terms = full(x.function, [batch, filters, *spread], 0, x.dtype), []
     for tap, offsets in enumerate(np.ndindex(*(k for k in kernel if isinstance(k, int)))):
-        term = insert(zeros, select(shares, 2, tap), [0] * x.rank, [1, 1, *(s.stride for s in slides)])
+        term = insert(
+            zeros, select(shares, 2, tap), [0] * x.rank, [1, 1, *(s.stride for s in slides)]
+        )
         before = [k * s.dilation - s.before for k, s in zip(offsets, slides, strict=True)]
         after = [s.steps - n - low for s, n, low in zip(slides, spread, before, strict=True)]
         terms.append(pad(term, [0, 0, *before], [0, 0, *after]))

@@ -41,7 +41,7 @@ REFUSED = {
     "the machine lacks this special function; compute it outside the model": "digamma erfinv i0 "
     "igamma igammac lgamma polygamma special_log_ndtr special_ndtri special_zeta",
     "the machine has no kernel for it; compute it outside the model": "_ctc_loss embedding_renorm "
-    "fractional_max_pool2d fractional_max_pool3d grid_sampler_3d hash_tensor resize resize_",
+    "fractional_max_pool2d fractional_max_pool3d hash_tensor resize resize_",
 }
 REASONS = {name: reason for reason, names in REFUSED.items() for name in names.split()}
 
