@@ -4,8 +4,8 @@
 #include "tilec/Formats/StoredTensor.h"
 #include "tilec/Simulator/Simulator.h"
 #include "tilec/Support/Error.h"
+#include "tilec/Support/Log.h"
 #include "tilec/Support/Parallel.h"
-#include "tilec/Target/Settings.h"
 
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -144,8 +144,8 @@ PYBIND11_MODULE(_simulator, module) {
       .def("load_state", &loadState, WithoutLock())
       .def("reset", &Simulator::reset, WithoutLock());
 
-  module.def("check_settings",
-             [](const std::string &target, const std::vector<std::string> &settings) {
-               withSettings(parseTarget(target, "the target"), settings);
-             });
+  module.def("with_progress", [](std::string activity, const py::function &work) {
+    Progress progress(std::move(activity));
+    return work();
+  });
 }

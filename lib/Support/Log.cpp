@@ -21,6 +21,11 @@ using namespace std::chrono_literals;
 
 std::atomic<Verbosity> currentVerbosity = Verbosity::Normal;
 
+int terminal() {
+  static const char *const inherited = std::getenv("TILEC_PROGRESS_FD");
+  return inherited ? std::atoi(inherited) : STDERR_FILENO;
+}
+
 /// The last line of the terminal, and the thread that keeps it up to date.
 class StatusLine {
 public:
@@ -75,15 +80,15 @@ private:
     if (entry.total > 0)
       line += fmt::format(" {:.0f}%", 100.0 * double(entry.done) / double(entry.total));
     // A line that wrapped could not be erased.
-    if (winsize size = {}; ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+    if (winsize size = {}; ioctl(terminal(), TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
       line.resize(std::min<size_t>(line.size(), size.ws_col - 1));
-    std::fprintf(stderr, "\r%s\033[K", printable(line).c_str());
+    dprintf(terminal(), "\r%s\033[K", printable(line).c_str());
     visible = true;
   }
 
   void erase() {
     if (std::exchange(visible, false))
-      std::fputs("\r\033[K", stderr);
+      dprintf(terminal(), "\r\033[K");
   }
 
   std::mutex mutex;
@@ -98,8 +103,8 @@ StatusLine &statusLine() {
 }
 
 bool onTerminal() {
-  static const bool terminal = isatty(STDERR_FILENO);
-  return terminal;
+  static const bool isTerminal = isatty(terminal());
+  return isTerminal;
 }
 
 void log(spdlog::level::level_enum level, const std::string &message) {
@@ -122,6 +127,11 @@ void logInfo(const std::string &message) {
 void logWarning(const std::string &message) {
   if (verbosity() != Verbosity::Quiet)
     log(spdlog::level::warn, message);
+}
+
+void logVerbatim(const std::string &text) {
+  auto hidden = statusLine().hide();
+  std::fputs(text.c_str(), stderr);
 }
 
 Progress::Progress(std::string activity, int64_t total) {

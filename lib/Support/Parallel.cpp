@@ -14,13 +14,13 @@ namespace {
 
 std::optional<tbb::global_control> threadLimit;
 
+} // namespace
+
 int threadCount() {
   static const int cores = tbb::info::default_concurrency();
   using Control = tbb::global_control;
   return std::min(cores, static_cast<int>(Control::active_value(Control::max_allowed_parallelism)));
 }
-
-} // namespace
 
 void parallelFor(int64_t count, const std::function<void(int64_t)> &body) {
   if (count <= 1 || threadCount() == 1) {

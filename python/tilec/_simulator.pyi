@@ -1,6 +1,9 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
+
+_Result = TypeVar("_Result")
 
 class Input:
     def __init__(
@@ -26,4 +29,4 @@ class Simulator:
     def load_state(self, state: Mapping[str, Input], /) -> None: ...
     def reset(self) -> None: ...
 
-def check_settings(target: str, settings: Sequence[str], /) -> None: ...
+def with_progress(activity: str, work: Callable[[], _Result], /) -> _Result: ...

@@ -1,5 +1,6 @@
 """Finds and runs the programs that were built with this package."""
 
+import contextlib
 import importlib.metadata
 import os
 import shutil
@@ -13,6 +14,7 @@ from tilec.errors import DoesNotFitError, Error
 StrPath = str | os.PathLike[str]
 
 EXIT_DOES_NOT_FIT = 3
+STDERR = 2
 # Under mpirun, these would make a child take itself for one of the job's processes.
 MPI_VARIABLES = ("PMI_", "OMPI_COMM_WORLD_")
 
@@ -39,9 +41,21 @@ def run_tool(name: str, *arguments: StrPath) -> subprocess.CompletedProcess[str]
     """Its errors become exceptions, and its warnings Python's."""
     command = [find_tool(name), *arguments]
     environment = {k: v for k, v in os.environ.items() if not k.startswith(MPI_VARIABLES)}
-    done = subprocess.run(
-        command, env=environment, capture_output=True, text=True, errors="replace", check=False
-    )
+    # What the program prints is captured, so its progress needs another way to the terminal.
+    with contextlib.ExitStack() as cleanup:
+        terminal = [os.dup(STDERR)] if os.isatty(STDERR) else []
+        for descriptor in terminal:
+            cleanup.callback(os.close, descriptor)
+            environment["TILEC_PROGRESS_FD"] = str(descriptor)
+        done = subprocess.run(
+            command,
+            env=environment,
+            pass_fds=terminal,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            check=False,
+        )
     if done.returncode:
         kind = DoesNotFitError if done.returncode == EXIT_DOES_NOT_FIT else Error
         raise kind(done.stderr.strip() or f"{name} ended with status {done.returncode}")

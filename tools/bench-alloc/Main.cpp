@@ -3,6 +3,7 @@
 #include "tilec/Allocator/Solver.h"
 #include "tilec/Support/Arithmetic.h"
 #include "tilec/Support/CommandLine.h"
+#include "tilec/Support/FileTransaction.h"
 #include "tilec/Support/Files.h"
 #include "tilec/Support/Stopwatch.h"
 #include "tilec/Support/Text.h"
@@ -86,8 +87,10 @@ int main(int argc, char **argv) {
     CLI::App app("Packs buffers with known live ranges into one memory.", "bench-alloc");
     Options options;
     addOptions(app, options);
-    if (parseCommandLine(app, argc, argv))
-      run(options);
+    if (!parseCommandLine(app, argc, argv))
+      return 0;
+    FileTransaction files({}, {{options.output}});
+    files.commitAfter([&] { run(options); }, /*diagnostics=*/{{options.output}});
     return 0;
   });
 }

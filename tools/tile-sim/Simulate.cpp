@@ -52,6 +52,7 @@ void writeStats(const std::string &path, const Figures &figures) {
 void countCycles(const SimOptions &options) {
   FileTransaction files({}, {{options.stats}});
   Stopwatch loading;
+  std::optional<Progress> progress("counting cycles");
   Package package = loadPackage(options.package);
   const Executable &executable = package.executable;
   std::span<const Program> programs = programsOfEntry(executable, options.entry);
@@ -64,17 +65,19 @@ void countCycles(const SimOptions &options) {
   } else if (!options.entry.empty()) {
     programs = only(dearestProgram(executable, options.entry));
   }
-  Figures figures{.loadSeconds = loading.seconds()};
-  for (size_t index = programs.size(); index-- > 0;) {
+  double loadSeconds = loading.seconds();
+  std::vector<Figures> all;
+  for (const Program &program : programs) {
     Stopwatch running;
     if (options.check)
-      verifyIterations(executable, programs[index]);
-    ProgramCost cost = costOf(executable.target, programs[index]);
-    figures = {programs[index].size, cost.cycles, cost.ioCycles, figures.loadSeconds,
-               running.seconds()};
-    sayCycles(figures, executable.target);
+      verifyIterations(executable, program);
+    ProgramCost cost = costOf(executable.target, program);
+    all.push_back({program.size, cost.cycles, cost.ioCycles, loadSeconds, running.seconds()});
   }
-  writeStats(options.stats, figures);
+  progress.reset();
+  for (size_t index = all.size(); index-- > 0;)
+    sayCycles(all[index], executable.target);
+  writeStats(options.stats, all.front());
   files.commit();
 }
 
@@ -84,6 +87,7 @@ public:
   Run(const SimOptions &options, Communicator *communicator)
       : options(options), isFirst(!communicator || communicator->rank() == 0) {
     Stopwatch stopwatch;
+    progress.emplace("reading the package");
     Package package = loadPackage(options.package);
     logInfo(fmt::format("read and verified the package in {}", humanSeconds(stopwatch.seconds())));
     // Without weights, the simulator's own error is the one to give.
@@ -104,6 +108,7 @@ public:
                         humanSeconds(runSeconds)));
     if (!options.saveState.empty())
       state = simulator->state();
+    progress.reset();
   }
 
   /// Results that differ from --expect are still written, to be looked at. The state is not, so
@@ -186,6 +191,8 @@ private:
   const SimOptions &options;
   bool isFirst;
   FileTransaction files;
+  /// Loading and running count as one wait.
+  std::optional<Progress> progress;
   std::vector<Tensor> inputs;
   std::vector<std::optional<GivenTensor>> expected;
   std::unique_ptr<Simulator> simulator;

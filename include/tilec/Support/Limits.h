@@ -41,6 +41,9 @@ constexpr int64_t executedSteps = int64_t{1} << 28;
 /// Modelled cycles of a program that is simulated, and not only timed: 46 seconds of the machine.
 constexpr int64_t simulatedCycles = int64_t{1} << 36;
 
+/// Combinations of values in one sweep.
+constexpr int64_t sweepPoints = 10'000;
+
 constexpr int threads = 1024;
 
 } // namespace tilec::limits

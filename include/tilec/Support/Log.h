@@ -16,9 +16,12 @@ Verbosity verbosity();
 void logInfo(const std::string &message);
 /// Shown after "warning: ", except under -q.
 void logWarning(const std::string &message);
+/// Passes on what another program printed.
+void logVerbatim(const std::string &text);
 
 /// While it lives, a line that says what is going on. The line appears only on a terminal, once
-/// the outermost `Progress` is two seconds old, and shows the innermost.
+/// the outermost `Progress` is two seconds old, and shows the innermost. A parent that captures
+/// standard error can name its own terminal's descriptor in TILEC_PROGRESS_FD.
 class Progress {
 public:
   /// With a `total`, the line has a percentage.

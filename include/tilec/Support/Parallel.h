@@ -12,6 +12,7 @@ void parallelFor(int64_t count, const std::function<void(int64_t)> &body);
 
 /// 0 restores the default, one thread a core.
 void setThreads(int count);
+int threadCount();
 
 } // namespace tilec
 

@@ -41,6 +41,8 @@ def import_file(
     path = Path(source)
     if not path.is_file():
         raise Error(f"cannot read '{path}': no such file")
+    if (output := Path(folder, "model.mlir")).exists() and output.samefile(path):
+        raise Error(f"'{output}' is an input, and would be overwritten")
     match path.suffix.lower():
         case ".onnx":
             require_extra("onnx", "importing an ONNX file")
