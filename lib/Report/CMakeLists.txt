@@ -5,17 +5,17 @@ if(NOT TILEC_D3_SCRIPT)
                       "to the d3.min.js of version 5.")
 endif()
 
-file(GLOB page_files CONFIGURE_DEPENDS Page/*)
-add_custom_command(
-  OUTPUT Page.cpp
-  COMMAND "${CMAKE_COMMAND}" "-DPAGE=${CMAKE_CURRENT_SOURCE_DIR}/Page" -DOUTPUT=Page.cpp
-          "-DD3_SCRIPT=${TILEC_D3_SCRIPT}" "-DD3_LICENSE=${TILEC_D3_LICENSE}"
-          -P "${CMAKE_CURRENT_SOURCE_DIR}/EmbedPage.cmake"
-  DEPENDS EmbedPage.cmake ${page_files} "${TILEC_D3_SCRIPT}"
-  COMMENT "Embedding the report's page"
-  VERBATIM)
-
 tilec_library(Report TilecPackage)
-target_sources(TilecReport PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/Page.cpp")
+file(GLOB_RECURSE page_files CONFIGURE_DEPENDS Page/*)
+foreach(name IN ITEMS Report Sweep)
+  add_custom_command(
+    OUTPUT ${name}Page.cpp
+    COMMAND "${CMAKE_COMMAND}" "-DPAGE=${CMAKE_CURRENT_SOURCE_DIR}/Page" -DNAME=${name}
+            "-DD3_SCRIPT=${TILEC_D3_SCRIPT}" "-DD3_LICENSE=${TILEC_D3_LICENSE}"
+            -P "${CMAKE_CURRENT_SOURCE_DIR}/EmbedPage.cmake"
+    DEPENDS EmbedPage.cmake ${page_files} "${TILEC_D3_SCRIPT}"
+    VERBATIM)
+  target_sources(TilecReport PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${name}Page.cpp")
+endforeach()
 target_include_directories(TilecReport PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(TilecReport PRIVATE nlohmann_json::nlohmann_json)

@@ -1,25 +1,27 @@
-# Writes OUTPUT, the C++ definitions of Page.h, from the folder PAGE and the D3 bundle D3_SCRIPT.
+# Writes the C++ definition of one page of Page.h, from the folders PAGE/Shared and PAGE/NAME, and
+# the D3 bundle D3_SCRIPT.
 file(READ "${D3_SCRIPT}" d3)
 if(D3_LICENSE)
   file(READ "${D3_LICENSE}" d3_license)
 endif()
-file(READ "${PAGE}/Page.css" style)
+file(READ "${PAGE}/Shared/Page.css" style)
 
 # The scripts share one scope. Main.js starts the page, so it must follow all their constants.
-file(GLOB scripts "${PAGE}/*.js")
-list(REMOVE_ITEM scripts "${PAGE}/Main.js")
+file(GLOB scripts "${PAGE}/Shared/*.js" "${PAGE}/${NAME}/*.js")
+list(REMOVE_ITEM scripts "${PAGE}/${NAME}/Main.js")
 set(script "")
-foreach(path IN LISTS scripts ITEMS "${PAGE}/Main.js")
+foreach(path IN LISTS scripts ITEMS "${PAGE}/${NAME}/Main.js")
   file(READ "${path}" text)
   string(APPEND script "${text}\n")
 endforeach()
 
-set(data ")tilec\";\nconst std::string_view pageAfterData = R\"tilec(")
-file(READ "${PAGE}/Page.html" page)
+set(data ")tilec\", R\"tilec(")
+file(READ "${PAGE}/Shared/Page.html" page)
 string(CONFIGURE "${page}" page @ONLY)
-file(WRITE "${OUTPUT}" "#include \"Page.h\"
+string(TOLOWER "${NAME}" name)
+file(WRITE "${NAME}Page.cpp" "#include \"Page.h\"
 
 namespace tilec::report {
-const std::string_view pageBeforeData = R\"tilec(${page})tilec\";
+const Page ${name}Page = {R\"tilec(${page})tilec\"};
 }
 ")

@@ -1,6 +1,7 @@
 #include "LiveBuffers.h"
 
 #include <algorithm>
+#include <map>
 
 namespace tilec::report {
 namespace {
@@ -53,6 +54,20 @@ std::vector<const Buffer *> placedBuffers(const Program &program) {
       buffers.push_back(&buffer);
   std::ranges::stable_sort(buffers, {}, &Buffer::address);
   return buffers;
+}
+
+std::vector<std::string> distinctNames(const Program &program) {
+  std::map<std::string_view, int64_t> uses, seen;
+  for (const Buffer *buffer : placedBuffers(program))
+    ++uses[buffer->name];
+  std::vector<std::string> names;
+  names.reserve(program.buffers.size());
+  for (const Buffer &buffer : program.buffers) {
+    bool isShared = buffer.address >= 0 && uses[buffer.name] > 1;
+    names.push_back(isShared ? fmt::format("{} #{}", buffer.name, ++seen[buffer.name])
+                             : buffer.name);
+  }
+  return names;
 }
 
 Shape liveBytesByStep(const Program &program) {

@@ -10,6 +10,9 @@ namespace tilec::report {
 /// The transient buffers that have an address, lowest first.
 std::vector<const Buffer *> placedBuffers(const Program &program);
 
+/// A name for each of the program's buffers. Placed ones that would share a name get numbers.
+std::vector<std::string> distinctNames(const Program &program);
+
 Shape liveBytesByStep(const Program &program);
 
 /// For each tile, the bytes of those buffers that are live at `step` and that the tile writes to.

@@ -3,6 +3,7 @@
 #include "LiveBuffers.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace tilec::report {
 namespace {
@@ -26,7 +27,9 @@ Shape residentDepths(const Executable &executable) {
   return depths;
 }
 
-/// The arena hangs from the end of memory. In a rejected plan that lies whole elements further up.
+} // namespace
+
+// The arena hangs from the end of memory. In a rejected plan that lies whole elements further up.
 int64_t arenaBytesOf(const Target &target, const Program &program) {
   std::vector<const Buffer *> buffers = placedBuffers(program);
   if (buffers.empty())
@@ -37,8 +40,6 @@ int64_t arenaBytesOf(const Target &target, const Program &program) {
   return target.memoryLimit + roundUp(excess, target.region1Element) - buffers.front()->address;
 }
 
-} // namespace
-
 MemoryProfile profileMemory(const Executable &executable) {
   const Target &target = executable.target;
   MemoryProfile profile;
@@ -47,8 +48,10 @@ MemoryProfile profileMemory(const Executable &executable) {
                                         &ReservedBytes::floor);
     profile.arenaBytes = std::max(profile.arenaBytes, arenaBytesOf(target, program));
   }
-  for (int64_t bytes : residentBytesByTile(executable))
-    profile.totalResidentBytes += bytes;
+  profile.weightBytes = residentBytesByTile(executable);
+  profile.stateBytes = stateBytesByTile(executable);
+  profile.totalResidentBytes = std::reduce(profile.weightBytes.begin(), profile.weightBytes.end());
+  profile.totalStateBytes = std::reduce(profile.stateBytes.begin(), profile.stateBytes.end());
 
   Shape &resident = profile.residentBytes = residentDepths(executable);
   profile.fullestTile = static_cast<int32_t>(std::ranges::max_element(resident) - resident.begin());
@@ -57,6 +60,19 @@ MemoryProfile profileMemory(const Executable &executable) {
   profile.peakTileBytes = profile.reserved.floor - target.memoryBase +
                           resident[profile.fullestTile] + profile.arenaBytes;
   return profile;
+}
+
+MemoryProfile profileMemory(const Target &target, const MemoryEstimate &estimate) {
+  int64_t tiles = target.totalTiles(), resident = estimate.weightBytes + estimate.stateBytes;
+  return {.reserved = {.code = estimate.codeBytes, .tables = estimate.tableBytes},
+          .arenaBytes = estimate.transientBytes,
+          .residentBytes = Shape(tiles, resident),
+          .weightBytes = Shape(tiles, estimate.weightBytes),
+          .stateBytes = Shape(tiles, estimate.stateBytes),
+          .totalResidentBytes = estimate.weightBytes * tiles,
+          .totalStateBytes = estimate.stateBytes * tiles,
+          .peakTileBytes = target.runtimeBytes + estimate.codeBytes + estimate.tableBytes +
+                           resident + estimate.transientBytes};
 }
 
 } // namespace tilec::report

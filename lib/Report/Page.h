@@ -1,13 +1,19 @@
 #ifndef TILEC_LIB_REPORT_PAGE_H
 #define TILEC_LIB_REPORT_PAGE_H
 
-#include <string_view>
+#include <string>
 
-/// The files of Page/ and the plotting library as one page, which EmbedPage.cmake puts together.
+/// The files of Page/ and the plotting library as whole pages, which EmbedPage.cmake puts together.
 namespace tilec::report {
 
-/// The report's JSON goes between the two, inside a script element.
-extern const std::string_view pageBeforeData, pageAfterData;
+struct Page {
+  std::string_view beforeData, afterData;
+
+  /// The page, with the JSON inside a script element.
+  std::string with(std::string_view json) const;
+};
+
+extern const Page reportPage, sweepPage;
 
 } // namespace tilec::report
 

@@ -5,6 +5,7 @@
 #include "MemoryProfile.h"
 #include "Page.h"
 #include "Steps.h"
+#include "tilec/Package/Package.h"
 #include "tilec/Target/Timing.h"
 
 #include <nlohmann/json.hpp>
@@ -54,7 +55,8 @@ Json describe(const OperationInfo &operation, const CyclesByKind &cycles) {
             {"chunks", axis.chunks}};
   };
   auto plan = [](const RejectedPlan &plan) -> Json {
-    return {{"grid", plan.grid}, {"reason", plan.reason}, {"cycles", plan.cycles}};
+    return {
+        {"grid", plan.grid}, {"reason", plan.reason}, {"cycles", plan.cycles}, {"pin", plan.pin}};
   };
   return {{"name", operation.name},
           {"kind", operation.kind},
@@ -64,6 +66,7 @@ Json describe(const OperationInfo &operation, const CyclesByKind &cycles) {
           {"grid", arrayOf(operation.grid, axis)},
           {"gridText", gridText(operation.grid)},
           {"rejected", arrayOf(operation.rejected, plan)},
+          {"estimatedCycles", operation.estimatedCycles},
           {"multiplyAdds", operation.multiplyAdds},
           {"byKind", describe(cycles)}};
 }
@@ -87,6 +90,11 @@ public:
   Json all() const {
     return {{"title", options.title},
             {"doesNotFit", options.doesNotFit ? Json(options.doesNotFit->message) : Json()},
+            {"estimatedTensors",
+             estimate() ? arrayOf(estimate()->tensors,
+                                  [&](const Buffer &buffer) { return tensor(buffer, buffer.name); })
+                        : Json()},
+            {"entry", program.entry},
             {"size", program.size},
             {"programs", executable.programs.size()},
             {"target", describe(target)},
@@ -100,6 +108,11 @@ public:
   }
 
 private:
+  const MemoryEstimate *estimate() const {
+    return options.doesNotFit && options.doesNotFit->estimate ? &*options.doesNotFit->estimate
+                                                              : nullptr;
+  }
+
   Json totals() const {
     int64_t received = 0, linkCycles = 0;
     for (size_t index = 0; index < program.steps.size(); ++index) {
@@ -137,20 +150,22 @@ private:
     return peak;
   }
 
-  Json weightsOn(int32_t tile) const {
+  Json residentsOn(int32_t tile) const {
     Json pieces = Json::array();
     for (const Resident &resident : executable.residents) {
       size_t piece = std::ranges::find(resident.tiles, tile) - resident.tiles.begin();
       if (piece < resident.addresses.size())
         pieces.push_back({{"name", resident.name},
                           {"address", resident.addresses[piece]},
-                          {"bytes", resident.bytes}});
+                          {"bytes", resident.bytes},
+                          {"isState", resident.isState}});
     }
     return pieces;
   }
 
   Json memory() const {
-    MemoryProfile profile = profileMemory(executable);
+    MemoryProfile profile =
+        estimate() ? profileMemory(target, *estimate()) : profileMemory(executable);
     int64_t peak = peakStep();
     return {{"peakTileBytes", profile.peakTileBytes},
             {"fullestTile", profile.fullestTile},
@@ -158,7 +173,11 @@ private:
             {"reservedTableBytes", profile.reserved.tables},
             {"arenaBytes", profile.arenaBytes},
             {"totalResidentBytes", profile.totalResidentBytes},
-            {"weights", weightsOn(profile.fullestTile)},
+            {"ownArenaBytes", estimate() ? profile.arenaBytes : arenaBytesOf(target, program)},
+            {"totalStateBytes", profile.totalStateBytes},
+            {"weightBytes", profile.weightBytes},
+            {"stateBytes", profile.stateBytes},
+            {"weights", residentsOn(profile.fullestTile)},
             {"peakStep", peak},
             {"residentBytes", profile.residentBytes},
             {"tableBytes", activity.tableBytes},
@@ -219,12 +238,20 @@ private:
     return array;
   }
 
+  Json tensor(const Buffer &buffer, const std::string &name) const {
+    return {{"name", name},
+            {"origin", originIndex(program, buffer.origin)},
+            {"bytes", buffer.bytes},
+            {"tiles", buffer.tiles},
+            {"address", buffer.address},
+            {"firstStep", buffer.firstStep},
+            {"lastStep", buffer.lastStep}};
+  }
+
   Json buffers() const {
-    return arrayOf(placedBuffers(program), [&](const Buffer *buffer) -> Json {
-      return {{"name", buffer->name},        {"origin", originIndex(program, buffer->origin)},
-              {"bytes", buffer->bytes},      {"tiles", buffer->tiles},
-              {"address", buffer->address},  {"firstStep", buffer->firstStep},
-              {"lastStep", buffer->lastStep}};
+    std::vector<std::string> names = distinctNames(program);
+    return arrayOf(placedBuffers(program), [&](const Buffer *buffer) {
+      return tensor(*buffer, names[buffer - program.buffers.data()]);
     });
   }
 
@@ -241,15 +268,15 @@ private:
 
 std::string renderReport(const Executable &linked, const ReportOptions &options) {
   Json data = ReportData(linked, options).all();
-  std::string page(pageBeforeData);
-  // Only a '<' can end a script element early, and JSON has one only inside a string.
-  for (char character : data.dump(-1, ' ', false, Json::error_handler_t::replace)) {
-    if (character == '<')
-      page += "\\u003c";
-    else
-      page += character;
-  }
-  return page += pageAfterData;
+  data["otherEntries"] = Json::array();
+  for (const std::string &entry : entriesOf(linked))
+    if (ReportOptions other = options; entry != linked.programs[options.program].entry) {
+      other.program = dearestProgram(linked, entry);
+      if (other.doesNotFit)
+        other.doesNotFit->peakStep = -1;
+      data["otherEntries"].push_back(ReportData(linked, other).all());
+    }
+  return reportPage.with(data.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
 } // namespace tilec

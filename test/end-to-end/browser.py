@@ -5,13 +5,13 @@ import os
 import select
 import shutil
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 FLAGS = [
     "--headless",
     "--remote-debugging-pipe",
-    "--window-size=1440,1000",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
@@ -84,11 +84,36 @@ class Browser:
         for _ in range(3):
             self.evaluate("new Promise(requestAnimationFrame)")
 
-    def open(self, page: Path) -> None:
-        self.events.clear()
-        self.call("Page.navigate", url=page.as_uri())
-        while not self.recorded("Page.loadEventFired"):
+    def loading(self, action: Callable[[], Any]) -> None:
+        """Does something that loads a page, and waits for that."""
+        loads = len(self.recorded("Page.loadEventFired"))
+        action()
+        while len(self.recorded("Page.loadEventFired")) == loads:
             self.receive()
+        self.settle()
+
+    def open(self, page: Path, address: str = "") -> None:
+        # From the same page, a new address alone would load nothing.
+        self.loading(lambda: self.call("Page.navigate", url="about:blank"))
+        self.events.clear()
+        self.loading(lambda: self.call("Page.navigate", url=page.as_uri() + address))
+
+    def reload(self) -> None:
+        self.loading(lambda: self.call("Page.reload"))
+
+    def resize(self, width: int) -> None:
+        metrics = {"width": width, "height": 1000, "deviceScaleFactor": 1, "mobile": False}
+        self.call("Emulation.setDeviceMetricsOverride", **metrics)
+        self.settle()
+
+    def press(self, selector: str, *keys: str) -> None:
+        """Gives the first match the focus, which it must be able to take, and then the keys."""
+        node = f"document.querySelector({json.dumps(selector)})"
+        assert self.evaluate(f"{node}.focus(), document.activeElement === {node}"), selector
+        for key in keys:
+            text = {"text": key} if len(key) == 1 else {}
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **text)
+            self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
         self.settle()
 
     def each(self, selector: str, expression: str = "node.textContent") -> list[Any]:

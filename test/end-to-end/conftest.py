@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from browser import Browser
 from programs import BIN, PYTHON_PACKAGE
 
 # For the tests and for the processes that they start.
@@ -18,3 +19,21 @@ pytest.register_assert_rewrite("compiling")
 @pytest.fixture
 def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    browser = Browser(tmp_path_factory.mktemp("profile"))
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def page(chromium):
+    """Whatever a test does, the console stays empty and only the page itself is loaded."""
+    chromium.resize(1440)
+    yield chromium
+    assert chromium.complaints() == []
+    [request] = set(chromium.requests())
+    assert request.startswith("file:")
+    chromium.evaluate("localStorage.clear()")

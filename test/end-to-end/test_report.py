@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from browser import Browser
 from programs import DIGITS, run
 
 DEMO = DIGITS / "model.mlir"
@@ -52,22 +51,6 @@ def demo(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("profile"))
-    yield browser
-    browser.close()
-
-
-@pytest.fixture
-def page(chromium):
-    """Whatever a test does, the console stays empty and only the report itself is loaded."""
-    yield chromium
-    assert chromium.complaints() == []
-    [request] = chromium.requests()
-    assert request.startswith("file:")
-
-
 def assert_totals_equal(page, stats):
     keys = ["cycles", "io_cycles", "peak_tile_bytes", "resident_bytes", "streamed_bytes"]
     for key in [*keys, "exchange_phases", "transfers"]:
@@ -110,7 +93,7 @@ def test_operations_sort_and_open(page, demo):
     assert sum(cycles) == stats_in(demo)["cycles"]
 
     page.click(OPERATION_ROWS, "train.py:")
-    assert len(page.each("tr.detail svg.sharding")) == 1
+    assert len(page.each("tr.detail [role=img]")) == 1
     page.click(OPERATION_ROWS, "train.py:")
     assert page.each("tr.detail") == []
 

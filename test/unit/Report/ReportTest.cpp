@@ -109,6 +109,40 @@ TEST(Report, DescribesAPlanThatLeavesTheMemory) {
   EXPECT_EQ(memory["arenaBytes"], 58'128);
 }
 
+TEST(Report, CountsStateApartFromWeights) {
+  Executable executable = sample::executable();
+  executable.residents[0].isState = true;
+  Json memory = dataOf(executable)["memory"];
+  EXPECT_EQ(memory["stateBytes"], Json({512, 512, 0, 0}));
+  EXPECT_EQ(memory["weightBytes"], Json({0, 512, 0, 0}));
+  EXPECT_EQ(memory["totalStateBytes"], 1024);
+  EXPECT_EQ(column(memory["weights"], "isState"), Json({true, false}));
+}
+
+TEST(Report, ShowsEachOtherEntryByItsDearestProgram) {
+  Executable executable = sample::executable();
+  for (int64_t iterations : {2, 5}) {
+    executable.programs.push_back(sample::executable(iterations).programs[0]);
+    executable.programs.back().entry = "decode";
+  }
+  Json others = dataOf(executable)["otherEntries"];
+  EXPECT_EQ(column(others, "entry"), Json({"decode"}));
+  EXPECT_EQ(others[0]["steps"][1]["count"], 5);
+}
+
+TEST(Report, NumbersTensorsThatShareAName) {
+  Executable executable = sample::executable();
+  executable.programs[0].buffers[1].name = executable.programs[0].buffers[3].name = "y";
+  EXPECT_EQ(column(dataOf(executable)["buffers"], "name"), Json({"y #2", "y #1", "x"}));
+}
+
+TEST(Report, TakesThePlannersFiguresForAPlanWithoutSteps) {
+  Executable blank{.programs = {{.steps = {HostStep{Purpose::Input}, HostStep{Purpose::Output}}}}};
+  MemoryEstimate estimate{.codeBytes = 100, .weightBytes = 900'000, .transientBytes = 50};
+  Json memory = dataOf(blank, {.doesNotFit = DoesNotFit{"too large", -1, estimate}})["memory"];
+  EXPECT_EQ(memory["peakTileBytes"], 8192 + 900'150);
+}
+
 TEST(Report, RefusesAMissingProgram) {
   EXPECT_THROW(renderReport(sample::executable(), {.program = 1}), Error);
 }

@@ -1,22 +1,27 @@
 // The report's data, as Report.cpp writes it, and the words for what is in it.
 
-const report = JSON.parse(document.getElementById("data").textContent);
+const firstEntry = JSON.parse(document.getElementById("data").textContent);
+const entries = [firstEntry, ...firstEntry.otherEntries];
+const addressedEntry = () => entries.find(({ entry }) => entry === setting("entry")) ?? firstEntry;
+const report = addressedEntry();
 const { target, totals, memory, operations, steps, buffers } = report;
 const tileCount = target.chips * target.tiles;
 const capacity = target.memoryLimit - target.memoryBase;
+/** A plan that was too large to lower has the planner's figures for memory, and no steps. */
+const isEstimate = report.estimatedTensors !== null;
 
 /** Seventeen kinds are too many to tell apart by colour, so they come in five families. */
 const families = [
   {
     colour: "matrix",
     label: "Matrix products",
-    doing: "Multiplying matrices",
+    doing: "multiplying matrices",
     kinds: { gemm: "matrix unit" },
   },
   {
     colour: "arithmetic",
     label: "Other arithmetic",
-    doing: "Arithmetic outside the matrix unit",
+    doing: "arithmetic outside the matrix unit",
     kinds: {
       map: "elementwise",
       loop: "general loop, the slow path",
@@ -30,7 +35,7 @@ const families = [
   {
     colour: "copy",
     label: "Copies and casts",
-    doing: "Copying and casting within tiles",
+    doing: "copying and casting within tiles",
     kinds: {
       cast: "changing type",
       cast_panel: "to f8 panels",
@@ -44,13 +49,13 @@ const families = [
   {
     colour: "exchange",
     label: "Exchange",
-    doing: "Moving data between tiles",
+    doing: "moving data between tiles",
     kinds: { exchange: "between tiles" },
   },
   {
     colour: "stream",
     label: "Streaming",
-    doing: "Streaming weights from the host",
+    doing: "streaming weights from the host",
     kinds: { stream: "from the host" },
   },
 ];
@@ -61,6 +66,10 @@ const reasons = {
   partial_sums: "partial sums",
   weights: "weights",
 };
+
+function secondsText(cycles) {
+  return withUnit(cycles / target.clockHz, "s");
+}
 
 function familyOf(kind) {
   return families.find((family) => kind in family.kinds);
@@ -90,16 +99,20 @@ function operationLink(origin) {
   const { name } = operations[origin];
   return origin === operations.length - 1
     ? name
-    : element("a", { href: `#operations/${origin}` }, name);
+    : element("a", { href: hashTo("operations", origin) }, name);
 }
 
-function largest(items, size) {
-  return items.reduce((best, item) => (size(item) > size(best) ? item : best), items[0]);
+function entryLink(data) {
+  const href = hashTo("summary", "", { entry: data.entry });
+  return element("a", { href, ariaCurrent: data === report }, data.entry);
 }
 
 const usedFamilies = families.filter((family) => familyCycles(totals.byKind, family) > 0);
 
-for (const operation of operations) operation.cycles = d3.sum(Object.values(operation.byKind));
+operations.forEach((operation, index) => {
+  operation.index = index;
+  operation.cycles = d3.sum(Object.values(operation.byKind));
+});
 
 steps.forEach((step, index) => {
   const share = largest(step.shares, (entry) => entry.cycles);

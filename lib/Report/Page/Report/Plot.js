@@ -1,21 +1,5 @@
 // Plots: D3's scales, axes and zoom around a canvas, which stays quick with thousands of marks.
 
-function themeColour(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-}
-
-/** Calls `draw` whenever a visible node gets a new width or new colours. */
-function keepDrawn(node, draw) {
-  let width = 0;
-  new ResizeObserver(() => {
-    if (node.clientWidth === width) return;
-    width = node.clientWidth;
-    // Drawing may set the node's height, which an observer's own callback must not do.
-    if (width > 0) requestAnimationFrame(() => draw(Math.max(node.clientWidth, 300)));
-  }).observe(node);
-  addEventListener("themechange", () => width > 0 && draw(Math.max(width, 300)));
-}
-
 /** A cleared context that draws in CSS pixels, at the screen's own resolution. */
 function contextOf(canvas, width, height) {
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
@@ -57,10 +41,11 @@ const plotMargin = { left: 96, right: 16, top: 6, bottom: 42 };
 
 /**
  * A plot that zooms along x, over [0, length]. `paint(context, x)` draws it, `yAxis` labels it,
- * `describe(value, y)` gives a tooltip's lines, and `pick(value, y)` takes a click.
+ * `describe(value, y)` gives a tooltip's lines, `pick(value, y)` takes a click, and `move(distance)`
+ * moves the selection by that many steps.
  */
 class Plot {
-  constructor({ title, height, length, yAxis, paint, describe, pick }) {
+  constructor({ title, height, length, yAxis, paint, describe, pick, move }) {
     Object.assign(this, { title, height, length, yAxis, paint });
     this.canvas = element("canvas", {
       style: `left: ${plotMargin.left}px; top: ${plotMargin.top}px`,
@@ -90,13 +75,26 @@ class Plot {
 
     addTooltip(this.canvas, (x, y) => describe(this.scale().invert(x), y));
     this.canvas.onclick = (event) => pick(this.scale().invert(event.offsetX), event.offsetY);
+    const zoomBy = (factor) => () => this.zoom.scaleBy(this.selection, factor);
+    addKeys(this.canvas, "A plot of the steps. The arrow keys select one.", {
+      ArrowLeft: () => move(-1),
+      ArrowRight: () => move(1),
+      PageUp: () => move(-10),
+      PageDown: () => move(10),
+      Home: () => move(-Infinity),
+      End: () => move(Infinity),
+      "+": zoomBy(2),
+      "-": zoomBy(0.5),
+    });
     this.controls = element(
       "div.controls",
       {},
-      button("Zoom in", () => this.zoom.scaleBy(this.selection, 2)),
-      button("Zoom out", () => this.zoom.scaleBy(this.selection, 0.5)),
+      button("Previous step", () => move(-1)),
+      button("Next step", () => move(1)),
+      button("Zoom in", zoomBy(2)),
+      button("Zoom out", zoomBy(0.5)),
       button("Show all", () => this.show([0, this.length])),
-      element("span.note", {}, "Ctrl + wheel zooms, and dragging pans."),
+      element("span.note", {}, "Arrow keys select, Ctrl + wheel zooms, and dragging pans."),
     );
     this.node = element("div", {}, this.controls, frame);
     keepDrawn(frame, (width) => this.resize(width - plotMargin.left - plotMargin.right));
@@ -129,6 +127,14 @@ class Plot {
       .scale(factor)
       .translate((-start * this.width) / this.length, 0);
     this.selection.call(this.zoom.transform, transform);
+  }
+
+  /** Redraws, after panning to `value` if it is out of sight. */
+  bringIntoView(value) {
+    if (!this.width) return;
+    const [from, to] = this.scale().domain();
+    if (from <= value && value <= to) this.redraw();
+    else this.show([value - (to - from) / 2, value + (to - from) / 2]);
   }
 
   redraw() {

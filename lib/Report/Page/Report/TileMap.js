@@ -13,7 +13,8 @@ function tileMeasures() {
       "Memory taken",
       memory.residentBytes.map((bytes) => bytes + shared),
     ),
-    measure("Weights", memory.residentBytes),
+    measure("Weights", memory.weightBytes),
+    ...(memory.totalStateBytes > 0 ? [measure("State", memory.stateBytes)] : []),
     measure("Tensors held at the peak step", memory.heldBytes),
     measure("Exchange table entries", memory.tableBytes),
     measure("Time spent computing", report.computeCycles, "cycle"),
@@ -92,39 +93,57 @@ function tileMapCard() {
   const canvas = element("canvas", { id: "tile-map" });
   const key = element("div.controls.note");
   const frame = element("div.scroll", {}, canvas);
-  let [measure, layout, width] = [measures[0]];
+  const readout = element("p", { id: "tile", ariaLive: "polite" });
+  const factsOf = (tile) => [
+    tileName(tile),
+    ...measures.map(({ label, values, unit }) => `${label}: ${countOf(values[tile], unit)}`),
+  ];
+  const exists = (tile) => Number.isInteger(tile) && tile >= 0 && tile < tileCount;
+  let selected = parseInt(setting("tile"));
+  if (!exists(selected)) selected = memory.fullestTile;
+  let measure, layout, width;
   const draw = () => {
+    fill(readout, factsOf(selected).join(" · "));
+    if (!width) return;
     const colour = d3.scaleSequential(d3.interpolateViridis).domain(d3.extent(measure.values));
     layout = new TileLayout(width);
-    paintTiles(contextOf(canvas, width, layout.height), layout, measure.values, colour);
+    const context = contextOf(canvas, width, layout.height);
+    paintTiles(context, layout, measure.values, colour);
+    Object.assign(context, { strokeStyle: themeColour("alarm"), lineWidth: 2 });
+    context.strokeRect(...layout.cornerOf(selected), layout.cell, layout.cell);
     fill(key, heatLegend(measure, colour));
+  };
+  const select = (tile) => {
+    if (!exists(tile)) return;
+    selected = tile;
+    rememberSetting("tile", String(tile));
+    draw();
   };
   keepDrawn(frame, (newWidth) => {
     width = newWidth;
     draw();
   });
-  addTooltip(canvas, (x, y) => {
-    const tile = layout?.tileAt(x, y);
-    return (
-      tile !== undefined && [
-        tileName(tile),
-        ...measures.map(({ label, values, unit }) => `${label}: ${countOf(values[tile], unit)}`),
-      ]
-    );
+  addTooltip(canvas, (x, y) => exists(layout?.tileAt(x, y)) && factsOf(layout.tileAt(x, y)));
+  canvas.onclick = (event) => select(layout.tileAt(event.offsetX, event.offsetY));
+  addKeys(canvas, "A map of the tiles. The arrow keys select one.", {
+    ArrowLeft: () => select(selected - 1),
+    ArrowRight: () => select(selected + 1),
+    ArrowUp: () => select(selected - layout.columns),
+    ArrowDown: () => select(selected + layout.columns),
+    Home: () => select(0),
+    End: () => select(tileCount - 1),
   });
-  const chooser = choice(
-    "Colour by",
-    measures.map(({ label }) => label),
-    (index) => {
-      measure = measures[index];
-      draw();
-    },
-  );
+  const labels = measures.map(({ label }) => label);
+  const chooser = choice("Colour by", "colour", labels, (index) => {
+    measure = measures[index];
+    draw();
+  });
   return card(
     "All tiles",
     "A cell is a tile. Every tile keeps the same room for code, tables and tensors, so only " +
-      "its weights make one fuller than another.",
+      "its weights and state make one fuller than another. Click or use the arrow keys to select one.",
     element("div.controls", {}, chooser, key),
     frame,
+    readout,
   );
 }

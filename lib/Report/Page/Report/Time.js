@@ -119,15 +119,28 @@ function timeView() {
     element("section.card", { id: "step" }),
   ];
   let layout, plot;
+  const spanOf = (step) => layout.steps.find((span) => span.step === step);
+  const showDetail = (step) =>
+    fill(
+      detail,
+      element("h2", {}, stepTitle(step)),
+      note(element("a", { href: hashTo("memory", step.index) }, "See this step in Memory.")),
+      element("div.columns", {}, stepFacts(step), stepParts(step).node),
+    );
+  const [addressed] = addressedItems(steps.length);
   const selection = {
-    select(step) {
+    step:
+      rows.find((step) => step.index === addressed) ??
+      largest(rows, (step) => step.cycles * step.iterations),
+    select(step, cycle) {
       selection.step = step;
-      fill(
-        detail,
-        element("h2", {}, stepTitle(step)),
-        element("div.columns", {}, stepFacts(step), stepParts(step).node),
-      );
-      plot.redraw();
+      rememberItems([step.index]);
+      showDetail(step);
+      plot.bringIntoView(cycle ?? (spanOf(step).start + spanOf(step).end) / 2);
+    },
+    move(distance) {
+      const position = rows.indexOf(selection.step) + distance;
+      selection.select(rows[Math.max(0, Math.min(rows.length - 1, position))]);
     },
   };
   const showRepeats = (unrolled) => {
@@ -136,38 +149,39 @@ function timeView() {
     fill(holder, plot.node);
   };
   const zoomTo = (step) => {
-    const { start, end } = layout.steps.find((span) => span.step === step);
+    const { start, end } = spanOf(step);
     selection.select(step);
     plot.show([start - 3 * (end - start), end + 3 * (end - start)]);
     holder.scrollIntoView();
   };
-  showRepeats(false);
-  selection.select(largest(rows, (step) => step.cycles * step.iterations));
+  showDetail(selection.step);
 
   const canUnroll =
-    layout.repeats.length > 0 && d3.sum(steps, (step) => step.iterations) <= mostUnrolledSteps;
-  const folding =
-    canUnroll &&
-    choice("Repeats", ["folded: a step is as wide as all its iterations", "unrolled"], (index) =>
-      showRepeats(index === 1),
-    );
+    steps.some((step) => step.kind === "repeat") &&
+    d3.sum(steps, (step) => step.iterations) <= mostUnrolledSteps;
+  const forms = ["folded: a step is as wide as all its iterations", "unrolled"];
+  const folding = canUnroll && choice("Repeats", "unroll", forms, (at) => showRepeats(at === 1));
+  if (!folding) showRepeats(false);
+  const table = new Table({
+    columns: stepColumns(),
+    rows,
+    sortBy: "Share",
+    pageSize: 15,
+    pick: zoomTo,
+    remembered: true,
+  });
   return {
     content: [
       card(
         "Timeline",
         "Every tile waits for the busiest at the end of each step. The stronger the colour, the more " +
-          "of the step a tile works. Click a step for its details.",
+          "of the step a tile works. Select a step for its details.",
         legend([...usedFamilies, { colour: "idle", label: "Idle" }]),
         folding,
         holder,
       ),
       detail,
-      card(
-        "Steps",
-        "Click a row to find it on the timeline.",
-        new Table({ columns: stepColumns(), rows, sortBy: "Share", pageSize: 15, pick: zoomTo })
-          .node,
-      ),
+      card("Steps", "Select a row to find it on the timeline.", table.node),
     ],
   };
 }

@@ -197,7 +197,8 @@ function timelinePlot(layout, selection) {
     },
     pick(cycle) {
       const span = spanAt(layout.steps, cycle);
-      if (span) selection.select(span.step);
+      if (span) selection.select(span.step, cycle);
     },
+    move: selection.move,
   });
 }

@@ -70,21 +70,21 @@ function drawSheet(group, grid, size) {
 }
 
 function shardingPicture(grid) {
-  const [width, sheetSize, stripsLeft, stripHeight] = [720, 160, 230, 50];
-  const svg = d3
-    .create("svg")
-    .attr("class", "sharding")
-    .attr("role", "img")
-    .attr("width", width)
-    .attr("aria-label", grid.map(axisText).join(". "))
-    .attr("viewBox", [0, 0, width, Math.max(sheetSize + 65, grid.length * stripHeight)]);
-  const groupAt = (x, y) => svg.append("g").attr("transform", `translate(${x}, ${y})`);
-  drawSheet(groupAt(22, 20), grid, sheetSize);
-  grid.forEach((axis, index) =>
-    drawAxis(groupAt(stripsLeft, index * stripHeight), axis, width - stripsLeft - 2),
-  );
+  const [sheetSize, stripWidth, stripHeight] = [160, 440, 50];
+  const picture = (width, height) =>
+    d3
+      .create("svg")
+      .attr("class", "sharding")
+      .attr("width", width)
+      .attr("viewBox", [0, 0, width, height]);
+  const groupAt = (svg, x, y) => svg.append("g").attr("transform", `translate(${x}, ${y})`);
+  const sheet = picture(sheetSize + 60, sheetSize + 65);
+  drawSheet(groupAt(sheet, 22, 20), grid, sheetSize);
+  const strips = picture(stripWidth, grid.length * stripHeight);
+  grid.forEach((axis, at) => drawAxis(groupAt(strips, 0, at * stripHeight), axis, stripWidth - 2));
+  const ariaLabel = grid.map(axisText).join(". ");
   return [
-    svg.node(),
+    element("div.controls", { role: "img", ariaLabel }, sheet.node(), strips.node()),
     legend([
       { colour: "matrix", label: "One tile's block (paler: the chunks that it takes later)" },
       { colour: "exchange", label: "Padding, which is computed and paid for" },

@@ -8,33 +8,52 @@ function reservedParts() {
   ];
 }
 
-function memoryParts() {
+const freeBytes = capacity - memory.peakTileBytes;
+
+/** These sum to the fullest tile's bytes. */
+function takenParts() {
+  const { fullestTile, arenaBytes, ownArenaBytes } = memory;
+  const [weights, state] = [memory.weightBytes[fullestTile], memory.stateBytes[fullestTile]];
+  const tensors = isEstimate ? arenaBytes : d3.max(steps, (step) => step.liveBytes);
+  const gaps = memory.residentBytes[fullestTile] - weights - state + ownArenaBytes - tensors;
   return [
     ...reservedParts(),
-    { label: "Weights", colour: "weights", value: memory.residentBytes[memory.fullestTile] },
-    { label: "Transient tensors", colour: "tensors", value: memory.arenaBytes },
-  ];
+    { label: "Weights", colour: "weights", value: weights },
+    { label: "State tensors", colour: "state", value: state },
+    { label: "Transient tensors", colour: "tensors", value: tensors },
+    { label: "Other programs' tensors", colour: "others", value: arenaBytes - ownArenaBytes },
+    { label: "Gaps", colour: "gaps", value: gaps },
+  ].filter((part) => part.value > 0);
+}
+
+function memoryParts() {
+  return [...takenParts(), { label: "Free", colour: "idle", value: Math.max(0, freeBytes) }];
+}
+
+function memoryBar() {
+  const whole = Math.max(capacity, memory.peakTileBytes);
+  const stacked = bar(takenParts(), whole);
+  stacked.classList.add("tall");
+  if (freeBytes < 0)
+    stacked.append(element("span.limit", { style: `left: ${(100 * capacity) / whole}%` }));
+  return stacked;
 }
 
 function fullestTileCard() {
-  const whole = Math.max(capacity, memory.peakTileBytes);
-  const stacked = bar(memoryParts(), whole);
-  stacked.classList.add("tall");
-  if (whole > capacity)
-    stacked.append(element("span.limit", { style: `left: ${(100 * capacity) / whole}%` }));
   const regionExcess =
     target.memoryBase + d3.sum(reservedParts(), (part) => part.value) - target.region1Base;
   return card(
     "The fullest tile",
-    `On ${tileName(memory.fullestTile)}, ${commas(memory.peakTileBytes)} of ${commas(capacity)} bytes are taken` +
+    `${isEstimate ? "By the planner's estimate" : `On ${tileName(memory.fullestTile)}`}, ` +
+      `${commas(memory.peakTileBytes)} of ${commas(capacity)} bytes are taken` +
       (report.programs > 1
         ? `, with room for any of the package's ${report.programs} programs.`
         : "."),
-    whole > capacity &&
+    freeBytes < 0 &&
       element(
         "p.alarm",
         {},
-        `That is ${commas(whole - capacity)} too many. The red line is the end of its memory.`,
+        `That is ${commas(-freeBytes)} too many. The red line is the end of its memory.`,
       ),
     regionExcess > 0 &&
       element(
@@ -42,9 +61,12 @@ function fullestTileCard() {
         {},
         `Code and tables must lie in region 0, and reach ${countOf(regionExcess, "byte")} past its end.`,
       ),
-    stacked,
+    memoryBar(),
     barChart(memoryParts(), capacity),
-    note("Weights and tensors include the gaps that alignment and the memory banks need."),
+    note(
+      "Transient tensors are counted at their peak. Gaps are lost to alignment, to keeping " +
+        "operands in different memory banks, and to packing.",
+    ),
   );
 }
 
@@ -64,7 +86,7 @@ function livePlot(selection) {
   const most = d3.max(steps, (step) => step.liveBytes);
   // Room that dwarfs the tensors would flatten their curve.
   const showRoom = room > 0 && room < 4 * most;
-  const y = d3.scaleLinear([0, Math.max(32, most, showRoom ? room : 0)], [height, 22]);
+  const y = d3.scaleLinear([0, Math.max(32, memory.ownArenaBytes, showRoom ? room : 0)], [height, 22]);
   return new Plot({
     title: "step",
     height,
@@ -78,16 +100,13 @@ function livePlot(selection) {
         .x((step, index) => x(index))
         .y0(height)
         .y1((step) => y(step.liveBytes));
+      context.fillStyle = themeColour("gaps");
+      context.fillRect(0, y(memory.ownArenaBytes), x.range()[1], height);
       area([...steps, steps.at(-1)]);
       context.fillStyle = themeColour("tensors");
       context.fill();
       if (showRoom)
-        drawRule(
-          context,
-          y(room),
-          `Room beside weights, code and tables: ${bytesText(room)}`,
-          "alarm",
-        );
+        drawRule(context, y(room), "The end of a tile's memory", "alarm");
       markStep(context, x, selection.step);
       const onLeft = x(peak.index) < x.range()[1] / 2;
       context.textAlign = onLeft ? "left" : "right";
@@ -102,8 +121,16 @@ function livePlot(selection) {
       return [stepTitle(step), `${countOf(step.liveBytes, "byte")} live`];
     },
     pick: selection.select,
+    move: selection.move,
   });
 }
+
+const addressColumn = {
+  title: "Address",
+  kind: "number",
+  value: (row) => row.address,
+  cell: (row) => addressText(row.address),
+};
 
 function liveTensors(step) {
   const rows = buffers.filter(
@@ -119,12 +146,7 @@ function liveTensors(step) {
     },
     { title: "Bytes a tile", kind: "number", value: (row) => row.bytes },
     { title: "Tiles", kind: "number", value: (row) => row.tiles },
-    {
-      title: "Address",
-      kind: "number",
-      value: (row) => row.address,
-      cell: (row) => addressText(row.address),
-    },
+    addressColumn,
     {
       title: "Live in steps",
       kind: "number",
@@ -139,31 +161,55 @@ function liveTensors(step) {
       step.index === memory.peakStep && "The peak. ",
       `${stepTitle(step)}, with ${countOf(step.liveBytes, "byte")} live`,
     ),
+    step.shares.length > 0 &&
+      note(element("a", { href: hashTo("time", step.index) }, "See this step in Time.")),
     d3.sum(rows, (row) => row.bytes) > step.liveBytes &&
       note("Some of these use the same bytes, one after another within the step."),
-    new Table({ columns, rows, sortBy: "Bytes a tile", pageSize: 8 }).node,
+    new Table({ columns, rows, sortBy: "Bytes a tile", pageSize: 8, remembered: true }).node,
   ];
 }
 
+/** Each row is {name, bytes}, with a `colour` and perhaps an `address`. */
+function sizesCard(title, explanation, rows) {
+  const name = (row) => [swatch(row.colour), row.name];
+  const columns = [
+    { title: "Tensor", kind: "name", value: (row) => row.name, cell: name },
+    { title: "Bytes a tile", kind: "number", value: (row) => row.bytes },
+    !isEstimate && addressColumn,
+  ].filter(Boolean);
+  const table = new Table({ columns, rows, sortBy: "Bytes a tile", pageSize: 8 });
+  return rows.length > 0 && card(title, explanation, table.node);
+}
+
+function estimatedMemoryView() {
+  const rows = report.estimatedTensors.map((tensor) => ({ ...tensor, colour: "tensors" }));
+  const tensors = sizesCard("The largest tensors at the peak", "If evenly spread.", rows);
+  return { content: [fullestTileCard(), tensors] };
+}
+
 function memoryView() {
+  if (isEstimate) return estimatedMemoryView();
   const tensors = element("div", { id: "live-tensors" });
   const selection = {
+    step: addressedItems(steps.length)[0] ?? memory.peakStep,
     select(position) {
       selection.step = stepAt(position);
+      rememberItems([selection.step]);
       fill(tensors, liveTensors(steps[selection.step]));
-      live.redraw();
-      addresses.redraw();
+      for (const plot of [live, addresses]) plot.bringIntoView(selection.step + 0.5);
     },
+    move: (distance) => selection.select(selection.step + distance),
   };
   const [live, addresses] = [livePlot(selection), addressPlot(selection)];
   live.controls.prepend(button("Select the peak", () => selection.select(memory.peakStep)));
-  selection.select(memory.peakStep);
+  fill(tensors, liveTensors(steps[selection.step]));
   return {
     content: [
       fullestTileCard(),
       card(
         "Live tensors at each step",
-        "Bytes on a tile, without weights. A repeat's steps appear once. Click a step to list its tensors.",
+        "Bytes on a tile, without weights and state, against the room that is kept for them. A " +
+          "repeat's steps appear once. Select a step to list its tensors.",
         live.node,
         tensors,
       ),
@@ -173,6 +219,7 @@ function memoryView() {
         legend(memoryParts()),
         addresses.node,
       ),
+      sizesCard("Weights and state", `On ${tileName(memory.fullestTile)}.`, residentRanges()),
       tileMapCard(),
     ],
   };

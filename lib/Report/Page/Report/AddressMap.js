@@ -1,5 +1,22 @@
 // What lies at each address of the fullest tile, step by step.
 
+function residentRanges() {
+  return memory.weights.map((piece) => ({ ...piece, colour: piece.isState ? "state" : "weights" }));
+}
+
+/** The areas that count as taken. What stays visible of them, under their contents, is gaps. */
+function gapRanges() {
+  const gap = (address, bytes) => ({ name: "", colour: "gaps", address, bytes });
+  const floorOf = (ranges) => d3.min(ranges, (range) => range.address) ?? 0;
+  const arenaFloor = buffers.length > 0 ? floorOf(buffers) : target.memoryLimit;
+  const others = memory.arenaBytes - memory.ownArenaBytes;
+  return [
+    gap(floorOf(memory.weights), memory.residentBytes[memory.fullestTile]),
+    gap(arenaFloor, memory.ownArenaBytes),
+    { ...gap(arenaFloor - others, others), name: "Other programs' tensors", colour: "others" },
+  ].filter((range) => range.bytes > 0);
+}
+
 /** The ranges that hold one thing from the first step to the last. */
 function fixedRanges() {
   let address = target.memoryBase;
@@ -7,9 +24,11 @@ function fixedRanges() {
     address += value;
     return { name: label, colour, address: address - value, bytes: value };
   });
-  return [...reserved, ...memory.weights.map((piece) => ({ ...piece, colour: "weights" }))].map(
-    (range) => ({ ...range, firstStep: 0, lastStep: steps.length - 1 }),
-  );
+  const always = { firstStep: 0, lastStep: steps.length - 1 };
+  return [...gapRanges(), ...reserved, ...residentRanges()].map((range) => ({
+    ...range,
+    ...always,
+  }));
 }
 
 function paintRanges(context, ranges, x, y) {
@@ -32,7 +51,7 @@ function paintRanges(context, ranges, x, y) {
 
 function describeRange({ name, origin, address, bytes, firstStep, lastStep }) {
   return [
-    name,
+    name || "A gap, in an area of",
     `${countOf(bytes, "byte")} at ${addressText(address)}`,
     origin !== undefined &&
       `Steps ${commas(firstStep)} to ${commas(lastStep)}, for ${operations[origin].name}`,
@@ -60,6 +79,8 @@ function addressPlot(selection) {
     yAxis: (group) =>
       d3.axisLeft(y).tickValues(addressTicks(y.domain())).tickFormat(addressText)(group),
     paint(context, x) {
+      context.fillStyle = themeColour("idle");
+      context.fillRect(0, y(top), x.range()[1], height);
       paintRanges(context, ranges, x, y);
       const [width, limit] = [x.range()[1], y(target.memoryLimit)];
       context.fillStyle = `${themeColour("alarm")}44`;
@@ -84,10 +105,11 @@ function addressPlot(selection) {
       return range && describeRange(range);
     },
     pick: selection.select,
+    move: selection.move,
   });
   const bottoms = [target.memoryBase, buffers[0]?.address ?? target.memoryBase];
   plot.controls.prepend(
-    choice("Show", ["all the memory", "only the transient tensors"], (index) => {
+    choice("Show", "show", ["all the memory", "only the transient tensors"], (index) => {
       y.domain([bottoms[index], top]);
       plot.redraw();
     }),

@@ -1,4 +1,4 @@
-// Numbers as people read them.
+// Numbers as people read them, and which is largest.
 
 const commas = d3.format(",d");
 
@@ -19,10 +19,6 @@ function bytesText(bytes) {
   return Math.abs(bytes) < 1000 ? countOf(bytes, "byte") : withUnit(bytes, "B");
 }
 
-function secondsText(cycles) {
-  return withUnit(cycles / report.target.clockHz, "s");
-}
-
 function addressText(address) {
   return `0x${Math.round(address).toString(16)}`;
 }
@@ -34,4 +30,8 @@ function countOf(count, noun) {
 /** "model.mlir:812" from "/path/model.mlir:812:11". */
 function shortLocation(location) {
   return location.slice(location.lastIndexOf("/") + 1).replace(/(:\d+):\d+$/, "$1");
+}
+
+function largest(items, size) {
+  return items.reduce((best, item) => (size(item) > size(best) ? item : best), items[0]);
 }

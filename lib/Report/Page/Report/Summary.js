@@ -1,38 +1,50 @@
 // The first view: the totals, and where to look next.
 
 function rejectionCard() {
+  const { label, value } = largest(takenParts(), (part) => part.value);
   return element(
     "section.card.rejected",
     {},
     element("h2", {}, "The model does not fit"),
+    element(
+      "p",
+      { id: "room" },
+      element("strong", {}, `What takes the most room: ${label.toLowerCase()}`),
+      `, with ${commas(value)} bytes, or ${percent(value, capacity)} of a tile.`,
+    ),
+    memoryBar(),
+    legend(takenParts()),
     element("pre", {}, report.doesNotFit),
     note(
       "This report describes the best plan that was rejected. ",
-      element("a", { href: "#memory" }, "See what is in memory at its peak."),
+      element("a", { href: hashTo("memory") }, "See what is in memory at its peak."),
     ),
   );
 }
 
-function figure(id, label, value, explanation) {
-  return element(
-    "section.card",
-    {},
-    label,
-    element("strong", { id }, value),
-    element("span.note", {}, explanation),
+function entriesCard() {
+  const columns = [
+    { title: "Entry", value: (data) => data.entry, cell: entryLink },
+    { title: "Size", kind: "number", value: (data) => data.size, cell: (data) => data.size || "" },
+    { title: "Modelled cycles", kind: "number", value: (data) => data.totals.cycles },
+    { title: "Input and output", kind: "number", value: (data) => data.totals.ioCycles },
+  ];
+  return card(
+    "Entries",
+    `They share the weights and the state. The rest of this report is about ${report.entry}.`,
+    new Table({ columns, rows: entries, sortBy: "Entry" }).node,
   );
 }
 
 function headlineFigures() {
-  const spare = capacity - memory.peakTileBytes;
   const fullest = figure(
     "peak-tile-bytes",
     "Fullest tile",
     `${commas(memory.peakTileBytes)} bytes`,
     `${percent(memory.peakTileBytes, capacity)} of its memory: ` +
-      `${bytesText(Math.abs(spare))} ${spare < 0 ? "too many" : "free"}`,
+      `${commas(Math.abs(freeBytes))} bytes ${freeBytes < 0 ? "too many" : "free"}`,
   );
-  fullest.classList.toggle("alarm", spare < 0);
+  fullest.classList.toggle("alarm", freeBytes < 0);
   return element(
     "div.figures",
     {},
@@ -58,75 +70,6 @@ function headlineFigures() {
   );
 }
 
-/** What most of the data that an operation exchanges is. */
-function mainReason(origin) {
-  const bytes = Object.fromEntries(Object.keys(reasons).map((reason) => [reason, 0]));
-  for (const step of steps)
-    for (const move of step.moves ?? [])
-      if (move.origin === origin) bytes[move.reason] += move.receivedBytes * step.iterations;
-  return reasons[largest(Object.keys(reasons), (reason) => bytes[reason])];
-}
-
-/** How much of the machine an operation's products keep busy, weighted by their time. */
-function productSpread(origin) {
-  const weight = (step) =>
-    step.iterations *
-    d3.sum(step.shares, (share) =>
-      share.origin === origin && share.kind === "gemm" ? share.cycles : 0,
-    );
-  const mean = (value) =>
-    d3.sum(steps, (step) => weight(step) * value(step)) / d3.sum(steps, weight);
-  return (
-    `It keeps ${commas(mean((step) => step.busyTiles))} of ${countOf(tileCount, "tile")} busy, ` +
-    `on average for ${percent(mean((step) => step.balance))} of the step.`
-  );
-}
-
-function costCause({ origin, family }) {
-  const { byKind } = operations[origin];
-  if (family.colour === "matrix") return productSpread(origin);
-  if (family.colour === "exchange") return `Most of the bytes are for ${mainReason(origin)}.`;
-  if (family.colour === "stream")
-    return "More chips or a narrower precision would keep more weights on the tiles.";
-  const kind = largest(Object.keys(family.kinds), (name) => byKind[name] ?? 0);
-  return `Most of that is the ${kind} kernel (${family.kinds[kind]}).`;
-}
-
-function largestCosts() {
-  const costs = operations.flatMap((operation, origin) =>
-    usedFamilies.map((family) => ({
-      origin,
-      family,
-      cycles: familyCycles(operation.byKind, family),
-    })),
-  );
-  const top = costs
-    .filter((cost) => cost.cycles > 0)
-    .sort((a, b) => b.cycles - a.cycles)
-    .slice(0, 3);
-  return card(
-    "The largest costs",
-    top.length === 0 && "This program computes nothing on the tiles.",
-    element(
-      "ol",
-      { id: "largest-costs" },
-      top.map((cost) =>
-        element(
-          "li",
-          {},
-          swatch(cost.family.colour),
-          `${cost.family.doing} for `,
-          operationLink(cost.origin),
-          " takes ",
-          element("strong", {}, percent(cost.cycles, totals.cycles)),
-          ` of the time, ${countOf(cost.cycles, "cycle")}. `,
-          element("span.note", {}, costCause(cost)),
-        ),
-      ),
-    ),
-  );
-}
-
 function roofline() {
   const { peakCycles, exchangeBound, linkBound, hostBound } = totals;
   const bounds = [
@@ -148,6 +91,7 @@ function roofline() {
 function trafficTable() {
   const rows = [
     ["Resident weights, in bytes", "resident-bytes", memory.totalResidentBytes],
+    ["State, in bytes", "state-bytes", memory.totalStateBytes],
     ["Weights streamed each run, in bytes", "streamed-bytes", totals.streamedBytes],
     ["Exchanged each run, in bytes", "exchanged-bytes", totals.exchangedBytes],
     ["Exchange phases, as stored", "exchange-phases", totals.phases],
@@ -168,6 +112,7 @@ function trafficTable() {
 }
 
 function summaryView() {
+  if (isEstimate) return { content: [rejectionCard(), fullestTileCard()] };
   const cycles = card(
     "Where the cycles go",
     "By kind of work. A compute step counts as the calls of its busiest tile.",
@@ -176,6 +121,7 @@ function summaryView() {
   return {
     content: [
       report.doesNotFit !== null && rejectionCard(),
+      entries.length > 1 && entriesCard(),
       headlineFigures(),
       largestCosts(),
       element(

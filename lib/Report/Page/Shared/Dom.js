@@ -21,17 +21,45 @@ function card(title, explanation, ...children) {
   return element("section.card", {}, element("h2", {}, title), note(explanation), children);
 }
 
+function figure(id, label, value, explanation) {
+  return element(
+    "section.card",
+    {},
+    label,
+    element("strong", { id }, value),
+    element("span.note", {}, explanation),
+  );
+}
+
 function button(label, onclick) {
   return element("button", { onclick }, label);
 }
 
-function choice(label, options, onChange) {
+/** The address holds the chosen option as the setting `name`. `onChange` is called at once, too. */
+function choice(label, name, options, onChange) {
   const select = element(
     "select",
-    { onchange: () => onChange(select.selectedIndex) },
+    {},
     options.map((option) => element("option", {}, option)),
   );
+  select.selectedIndex = Math.max(0, options.findIndex((option, at) => `${at}` === setting(name)));
+  select.onchange = () => {
+    rememberSetting(name, select.selectedIndex);
+    onChange(select.selectedIndex);
+  };
+  onChange(select.selectedIndex);
   return element("label", {}, label, " ", select);
+}
+
+/** Makes the node a stop for Tab, where `actions` says what each key does. */
+function addKeys(node, label, actions) {
+  Object.assign(node, { tabIndex: 0, ariaLabel: label });
+  node.addEventListener("keydown", (event) => {
+    const isPlain = !(event.altKey || event.ctrlKey || event.metaKey);
+    if (!isPlain || event.target !== node || !Object.hasOwn(actions, event.key)) return;
+    event.preventDefault();
+    actions[event.key]();
+  });
 }
 
 function swatch(colour) {
