@@ -41,6 +41,8 @@ void addStep(ProgramCost &total, const Target &target, const Step &step, const S
         cyclesAtPeak(target, *compute) * double(cost.iterations) / double(target.totalTiles());
   } else if (std::holds_alternative<ExchangeStep>(step)) {
     ++total.phases;
+    if (cost.linkCycles >= cost.cycles)
+      accumulate(total.linkBoundCycles, cost.cycles, cost.iterations);
     total.transfers += cost.transfers;
     accumulate(total.exchangedBytes, cost.bytes, cost.iterations);
   } else if (const auto *host = std::get_if<HostStep>(&step)) {

@@ -10,6 +10,7 @@ from tilec.compiler import compile
 from tilec.errors import DoesNotFitError, Error, MissingExtraError
 from tilec.flags import Flags
 from tilec.program import Program, load
+from tilec.sweeps import sweep
 
 __all__ = [
     "DoesNotFitError",
@@ -20,4 +21,5 @@ __all__ = [
     "Program",
     "compile",
     "load",
+    "sweep",
 ]

@@ -17,7 +17,7 @@ import numpy as np
 from tilec.arrays import as_numpy, is_torch
 from tilec.calling import Convention, split_arguments
 from tilec.errors import Error, require_extra
-from tilec.flags import Flags, check_keywords, open_sizes, spell
+from tilec.flags import Flags, check_keywords, open_sizes, protect, spell_all
 from tilec.importer import import_file, mentions, needs_import, reference_of
 from tilec.program import Program
 from tilec.tools import StrPath, run_tool
@@ -99,6 +99,34 @@ def write_samples(samples: Any, convention: Convention | None, folder: Path) -> 
     return folder
 
 
+def prepare(
+    model: Any,
+    example_inputs: Any,
+    dims: Mapping[str, int] | None,
+    dynamic_axes: Mapping[str, int] | int,
+    options: dict[str, Any],
+    scratch: Path,
+) -> tuple[Path, Convention | None]:
+    """Imports the model and writes its samples into `scratch`, and points `options` at them."""
+    is_dynamic, convention = bool(options.get("dynamic")), None
+    if isinstance(model, str | os.PathLike):
+        protect(model, options)
+        shapes = {} if is_dynamic else example_shapes(example_inputs)
+        source = import_if_needed(Path(model), dims, shapes, scratch)
+        if shapes and mentions(source, OPEN_SIZE):
+            options.setdefault("shape", shapes)
+    elif dims:
+        raise Error("a module has no named dimensions: its example inputs give its sizes")
+    else:
+        source = scratch / "model.mlir"
+        convention = import_module(model, example_inputs, dynamic_axes, options, scratch)
+
+    for keyword in ("calibrate", "verify"):
+        if not isinstance(samples := options.get(keyword), str | os.PathLike | bool | None):
+            options[keyword] = write_samples(samples, convention, scratch / keyword)
+    return source, convention
+
+
 @overload
 def compile(
     model: Any,
@@ -141,23 +169,9 @@ def compile(
     """
     check_keywords(flags)
     options: dict[str, Any] = dict(flags)
-    is_dynamic = bool(flags.get("dynamic"))
     with tempfile.TemporaryDirectory(prefix="tilec-") as name:
-        scratch, convention = Path(name), None
-        if isinstance(model, str | os.PathLike):
-            shapes = {} if is_dynamic else example_shapes(example_inputs)
-            source = import_if_needed(Path(model), dims, shapes, scratch)
-            if shapes and mentions(source, OPEN_SIZE):
-                options.setdefault("shape", shapes)
-        elif dims:
-            raise Error("a module has no named dimensions: its example inputs give its sizes")
-        else:
-            source = scratch / "model.mlir"
-            convention = import_module(model, example_inputs, dynamic_axes, flags, scratch)
-
-        for keyword in ("calibrate", "verify"):
-            if not isinstance(samples := options.get(keyword), str | os.PathLike | bool | None):
-                options[keyword] = write_samples(samples, convention, scratch / keyword)
+        scratch = Path(name)
+        source, convention = prepare(model, example_inputs, dims, dynamic_axes, options, scratch)
         if emit:
             run_compiler(source, scratch / "emitted.mlir", options | {"emit": emit}, scratch)
             return (scratch / "emitted.mlir").read_text(encoding="utf-8")
@@ -187,8 +201,7 @@ def verify(program: Program, reference: Reference, source: Path, flags: Mapping[
 
 
 def run_compiler(source: Path, output: Path, options: Mapping[str, Any], scratch: Path) -> None:
-    words = [word for keyword, value in options.items() for word in spell(keyword, value, scratch)]
-    done = run_tool("tilec", source, "-o", output, *words)
+    done = run_tool("tilec", source, "-o", output, *spell_all(options, scratch))
     if options.get("verbose") or options.get("verify"):
         sys.stderr.write(done.stderr)
         sys.stdout.write(done.stdout)

@@ -1,10 +1,12 @@
 """The flags of the tilec program, as keywords."""
 
+import contextlib
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
+from tilec.errors import Error
 from tilec.tools import StrPath
 
 
@@ -17,6 +19,7 @@ class Flags(TypedDict, total=False):
     # A file, or what its JSON would hold.
     target: StrPath | Mapping[str, Any]
     plan: StrPath | Mapping[str, Any]
+    set: Mapping[str, float | str]
     tiles: int
     chips: int
     precision: Literal["f32", "f16", "f8"] | None
@@ -68,6 +71,8 @@ def spell(keyword: str, value: Any, scratch: Path) -> list[str]:
             values = [f"{name}={spell_shape(shape)}" for name, shape in value.items()]
         case "shape", [*shapes]:
             values = shapes
+        case "set", {}:
+            values = [f"{key}={setting}" for key, setting in value.items()]
         case "dynamic", [*sizes]:
             values = [",".join(map(str, sizes))]
         case _, {}:
@@ -78,6 +83,18 @@ def spell(keyword: str, value: Any, scratch: Path) -> list[str]:
             values = [value]
     # Joined to its flag, a value that starts with a dash is still a value.
     return [f"{flag}={value}" for value in values]
+
+
+def spell_all(flags: Mapping[str, Any], scratch: Path) -> list[str]:
+    return [word for keyword, value in flags.items() for word in spell(keyword, value, scratch)]
+
+
+def protect(model: StrPath, flags: Mapping[str, Any]) -> None:
+    """The compiler guards its own inputs, but never sees a file that was imported for it."""
+    for keyword in ("stats", "report", "audit", "save_plan"):
+        with contextlib.suppress(OSError):
+            if (path := flags.get(keyword)) and Path(path).samefile(model):
+                raise Error(f"'{path}' is an input, and would be overwritten")
 
 
 def check_keywords(flags: Mapping[str, Any]) -> None:

@@ -59,7 +59,8 @@ struct ProgramCost {
   std::vector<CyclesByKind> byOrigin;
   /// As stored: a repeat's are counted once.
   int64_t phases = 0, transfers = 0;
-  /// These are over all iterations.
+  /// These are over all iterations. The first is the cycles of the phases that wait for a link.
+  int64_t linkBoundCycles = 0;
   int64_t streamedBytes = 0, exchangedBytes = 0;
   int64_t multiplyAdds = 0;
   /// What the gemm calls would take with every matrix unit of the machine at its peak.

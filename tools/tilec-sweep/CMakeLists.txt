@@ -1,0 +1,1 @@
+tilec_tool(tilec-sweep TilecReport TilecFormats CLI11::CLI11)
