@@ -19,6 +19,29 @@ REFEREED_GRAPHS = {
     "minilm-1-layer-eager": "--tiles 333 --chips 2",
     "mlp-3-blocks-b2": "--precision f8",
 }
+# The cycles that these had when they were last recorded. None may rise by more than TOLERANCE.
+GUARDED = Path(__file__).with_name("cycles.json")
+TOLERANCE = 1.01
+
+
+def check_guarded(shared: Path, record: bool) -> list[str]:
+    recorded, measured = json.loads(GUARDED.read_text()), {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for command in recorded:
+            name, *flags = command.split()
+            files = ["-o", f"{scratch}/pkg", "--stats", "-", "--no-weights", "-q"]
+            stats = subprocess.check_output(
+                [BIN / "tilec", shared / "graphs" / name, *flags, *files]
+            )
+            measured[command] = json.loads(stats)["cycles"]
+    if record:
+        GUARDED.write_text(json.dumps(measured, indent=2) + "\n")
+    print(f"{len(measured)} cycle counts guarded")
+    return [
+        f"{command}: {cycles:,} cycles, up from {recorded[command]:,}"
+        for command, cycles in measured.items()
+        if cycles > TOLERANCE * recorded[command]
+    ]
 
 
 def check_cases(shared: Path, flags: str) -> list[str]:
@@ -69,7 +92,12 @@ def check_cycles(shared: Path, model: Path, flags: str) -> list[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
-    shared = parser.parse_args().shared
+    parser.add_argument("--record", action="store_true", help="only record the guarded cycles")
+    options = parser.parse_args()
+    shared = options.shared
+    if options.record:
+        print(*check_guarded(shared, record=True), sep="\n")
+        return 0
 
     small = [ROOT / "examples/digits/model.mlir", *sorted(shared.glob("cases/edge/*/model.mlir"))]
     refereed = [(model, flags) for model in small for flags in MACHINES]
@@ -79,7 +107,7 @@ def main() -> int:
     with ThreadPoolExecutor(len(MACHINES)) as pool:
         jobs = [pool.submit(check_cases, shared, flags) for flags in MACHINES]
         jobs += [pool.submit(check_cycles, shared, model, flags) for model, flags in refereed]
-    faults = [fault for job in jobs for fault in job.result()]
+    faults = [fault for job in jobs for fault in job.result()] + check_guarded(shared, record=False)
     print(f"{len(refereed)} schedules given to the referee")
     for fault in faults:
         print(f"error: {fault}", file=sys.stderr)

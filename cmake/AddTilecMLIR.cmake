@@ -24,6 +24,21 @@ function(tilec_tablegen name dialect)
   add_dependencies(TilecDialect Tilec${name}Generated)
 endfunction()
 
+# tilec_pass_tablegen(target): generates the base classes of include/tilec/Compiler/Passes.td.
+function(tilec_pass_tablegen target)
+  set(definitions "${PROJECT_SOURCE_DIR}/include/tilec/Compiler/Passes.td")
+  set(output "${PROJECT_BINARY_DIR}/include/tilec/Compiler/Passes.inc")
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include/tilec/Compiler")
+  add_custom_command(
+    OUTPUT "${output}"
+    COMMAND "${TILEC_TBLGEN}" -gen-pass-decls -name=Tilec --write-if-changed
+            "-I$<JOIN:${MLIR_INCLUDE_DIRS},;-I>" "${definitions}" -o "${output}"
+    DEPENDS "${definitions}"
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_target(TilecPassesGenerated DEPENDS "${output}")
+  add_dependencies(${target} TilecPassesGenerated)
+endfunction()
+
 # Gives a target MLIR's headers, precompiled once, and its shared libraries.
 function(tilec_use_mlir target)
   target_include_directories(${target} SYSTEM PRIVATE ${TILEC_MLIR_INCLUDES})

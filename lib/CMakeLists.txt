@@ -11,10 +11,10 @@ add_subdirectory(Schedule)
 add_subdirectory(Layout)
 add_subdirectory(Task)
 add_subdirectory(Evaluator)
+add_subdirectory(Ops)
 add_subdirectory(Planner)
 
 if(TILEC_BUILD_COMPILER)
-
   add_subdirectory(Dialect)
   add_subdirectory(Conversion)
   add_subdirectory(Compiler)

@@ -1,2 +1,3 @@
 tilec_library(Compiler TilecConversion TilecReport TilecSimulator)
 tilec_use_mlir(TilecCompiler)
+tilec_pass_tablegen(TilecCompiler)

@@ -1,8 +1,15 @@
 #include "Job.h"
+#include "mlir/IR/AsmState.h"
+#include "tilec/Compiler/Passes.h"
 #include "tilec/Conversion/Lowerings.h"
 #include "tilec/Package/Verify.h"
 #include "tilec/Schedule/Link.h"
 #include "tilec/Support/Files.h"
+#include "llvm/Support/CommandLine.h"
+#include "tilec/Support/FileTransaction.h"
+#include "tilec/Support/Log.h"
+
+#include <filesystem>
 
 using namespace mlir;
 
@@ -18,6 +25,23 @@ PlanFile withGivenPrecisions(PlanFile plan, const PlanFile &given) {
   return plan;
 }
 
+void applyMlirFlags(Job &job) {
+  // Flags such as --mlir-print-ir-after name passes.
+  registerPasses();
+  registerAsmPrinterCLOptions();
+  registerPassManagerCLOptions();
+  registerDefaultTimingManagerCLOptions();
+  std::vector<const char *> arguments = {"tilec"};
+  for (const std::string &flag : job.options.mlirFlags)
+    arguments.push_back(flag.c_str());
+  std::string complaint;
+  llvm::raw_string_ostream stream(complaint);
+  if (!llvm::cl::ParseCommandLineOptions(int(arguments.size()), arguments.data(), "", &stream))
+    throw Error(StringRef(complaint).split('\n').first.split(": ").second.str(), ExitCode::Usage);
+  applyDefaultTimingManagerCLOptions(job.timing);
+  job.rootTimer = job.timing.getRootScope();
+}
+
 void printModule(const std::string &path, ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream stream(text);
@@ -27,19 +51,19 @@ void printModule(const std::string &path, ModuleOp module) {
   writeFile(path.empty() ? "-" : path, text);
 }
 
-} // namespace
-
-void compile(const CompileOptions &options) {
-  Job job(options);
-  ImportedModel imported(job.options);
-  Lowered lowered = runPipeline(job);
+void writeFiles(Job &job, Lowered &lowered) {
+const CompileOptions &options = job.options;
   if (!options.savedPlan.empty())
     writeFile(options.savedPlan, toJson(withGivenPrecisions(lowered.plan, job.plan)));
   if (!options.audit.empty())
     writeFile(options.audit, lowered.audit);
-  if (options.emit == Level::Exchange && lowered.image)
+  if (options.emit == Level::Exchange && lowered.image) {
+    for (Operation &op : llvm::make_early_inc_range(*lowered.module->getBody()))
+      if (!isa<graph::ExpressionOp>(op))
+        op.erase();
     exchange::putImage(*lowered.module, *lowered.image);
-  if (options.emit && lowered.module)
+  }
+  if (options.emit && (lowered.image || lowered.memory.fits))
     printModule(options.output, *lowered.module);
   if (lowered.image)
     link(lowered.image->executable);
@@ -58,8 +82,26 @@ void compile(const CompileOptions &options) {
     });
   }
   writeReports(job, lowered, nullptr);
-  if (!options.emit &&
-      !llvm::is_contained(
+}
+
+} // namespace
+
+void compile(const CompileOptions &options) {
+  Job job(options);
+  if (!options.mlirFlags.empty())
+    applyMlirFlags(job);
+  std::optional<ImportedModel> imported;
+  Lowered lowered;
+  std::string usualWeights =
+      std::filesystem::path(options.model).replace_filename("weights.safetensors");
+  FileTransaction({{options.model, options.weights, usualWeights, options.targetFile, options.plan}},
+      {{options.output, options.stats, options.report, options.audit, options.savedPlan}}).commitAfter([&] {
+  Progress progress("compiling");
+  imported.emplace(job.options);
+  lowered = runPipeline(job);
+  writeFiles(job, lowered);
+  }, {{options.stats, options.report}});
+if (!options.emit && !llvm::is_contained(
           {options.output, options.stats, options.report, options.audit, options.savedPlan}, "-"))
     printSummary(job, lowered);
   if (!options.samplesToVerify.empty())

@@ -16,6 +16,11 @@
 
 using namespace mlir;
 
+void tilec::registerLevels(DialectRegistry &registry) {
+  registry.insert<func::FuncDialect, graph::GraphDialect, mid::MidDialect, tile::TileDialect,
+                  exchange::ExchangeDialect>();
+}
+
 void tilec::registerDialects(DialectRegistry &registry) {
   registry.insert<affine::AffineDialect, arith::ArithDialect, cf::ControlFlowDialect,
                   func::FuncDialect, index::IndexDialect, linalg::LinalgDialect, math::MathDialect,
@@ -24,7 +29,6 @@ void tilec::registerDialects(DialectRegistry &registry) {
   // These are parsed only so that each of their ops can be refused by name.
   registry.insert<bufferization::BufferizationDialect, complex::ComplexDialect,
                   memref::MemRefDialect>();
-  registry
-      .insert<graph::GraphDialect, mid::MidDialect, tile::TileDialect, exchange::ExchangeDialect>();
+  registerLevels(registry);
   tensor::registerInferTypeOpInterfaceExternalModels(registry);
 }

@@ -26,7 +26,7 @@ std::vector<std::vector<Remedy>> remediesToTry(const CompileOptions &given,
     return options;
   };
   int64_t reserved = memory.runtimeBytes + memory.codeBytes + memory.tableBytes;
-  double load = double(memory.residentBytes + memory.arenaBytes) /
+  double load = double(memory.residentBytes + memory.stateBytes + memory.arenaBytes) /
                 double(std::max<int64_t>(1, memory.capacity - memory.runtimeBytes -
                                                 given.target.baseCodeBytes));
   if (given.precision < Precision::F16 && load < 4)
@@ -117,6 +117,9 @@ Error explainOverflow(const Job &job, const Lowered &lowered) {
       withCommas(memory.residentBytes), humanBytes(memory.totalResidentBytes),
       countOf(job.options.target.totalTiles(), "tile"), withCommas(memory.arenaBytes),
       withCommas(memory.codeBytes + memory.runtimeBytes), withCommas(memory.tableBytes));
+  if (memory.stateBytes)
+    text += fmt::format("\n  note: and {} bytes of state ({} in all)",
+                        withCommas(memory.stateBytes), humanBytes(memory.totalStateBytes));
   for (auto [rank, buffer] : llvm::enumerate(llvm::ArrayRef(crowd).take_front(3)))
     text += fmt::format("{} {} ({} bytes a tile)",
                         rank ? "," : "\n  note: the largest live values there are",

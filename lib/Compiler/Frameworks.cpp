@@ -14,8 +14,14 @@ bool isFrameworkFile(const std::string &path) {
   std::string extension = sys::path::extension(path).lower();
   if (extension == ".onnx" || extension == ".pt2")
     return true;
-  return sys::fs::is_regular_file(path) &&
-         MappedFile(path).text().find("!torch.vtensor") != std::string_view::npos;
+  if (!sys::fs::is_regular_file(path))
+    return false;
+  MappedFile file(path);
+  StringRef text = file.text();
+  bool isPortableStableHlo = text.starts_with("ML\xefR") && text.substr(5).starts_with("StableHLO");
+  return isPortableStableHlo ||
+         llvm::any_of(std::array{"!torch.vtensor", "= stablehlo.", "= \"stablehlo.", "= chlo."},
+                      [&](StringRef mark) { return text.contains(mark); });
 }
 
 std::string findImporter() {
@@ -36,7 +42,7 @@ ImportedModel::ImportedModel(CompileOptions &options) {
   std::string importer = findImporter();
   if (importer.empty())
     fail("'{}' must be imported first, and tilec-import is not installed\n  note: in tilec's "
-         "source folder, run: pip install \".[torch,onnx]\"",
+         "source folder, run: pip install \".[torch,onnx,jax]\"",
          options.model);
   SmallString<128> made;
   if (std::error_code error = sys::fs::createUniqueDirectory("tilec", made))

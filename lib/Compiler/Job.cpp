@@ -1,8 +1,9 @@
 #include "Job.h"
 
-#include "mlir/IR/Verifier.h"
 #include "tilec/Compiler/Passes.h"
 #include "tilec/Support/Log.h"
+
+#include <numeric>
 
 using namespace mlir;
 
@@ -27,22 +28,17 @@ void Job::stage(const std::string &name, function_ref<void()> run) {
   if (isTrial)
     return run();
   Progress progress(name);
+  auto counted = [&] {
+    return std::accumulate(seconds.begin(), seconds.end(), 0.0,
+                           [](double sum, const auto &stage) { return sum + stage.second; });
+  };
+  double before = counted();
   Stopwatch watch;
   run();
+  double own = watch.seconds() - (counted() - before);
   auto entry = llvm::find_if(seconds, [&](const auto &known) { return known.first == name; });
-  (entry == seconds.end() ? seconds.emplace_back(name, 0) : *entry).second += watch.seconds();
-  logInfo(fmt::format("{}: {}", name, humanSeconds(watch.seconds())));
-}
-
-void Job::verify(ModuleOp module) {
-  std::optional<Error> first;
-  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    if (!first)
-      first.emplace(diagnostic.str(), ExitCode::BadInput, placeOf(diagnostic.getLocation()));
-    return success();
-  });
-  if (failed(mlir::verify(module)))
-    throw first.value_or(Error("the module does not verify"));
+  (entry == seconds.end() ? seconds.emplace_back(name, 0) : *entry).second += own;
+  logInfo(fmt::format("{}: {}", name, humanSeconds(own)));
 }
 
 } // namespace tilec

@@ -1,15 +1,10 @@
 #ifndef TILEC_LIB_COMPILER_JOB_H
 #define TILEC_LIB_COMPILER_JOB_H
 
-#include "tilec/Compiler/Compiler.h"
-#include "tilec/Conversion/GraphToMid.h"
-#include "tilec/Dialect/Exchange/IR/ExchangeOps.h"
+#include "Pipeline.h"
+#include "mlir/Support/Timing.h"
 #include "tilec/Formats/WeightStore.h"
-#include "tilec/Schedule/Allocate.h"
-#include "tilec/Schedule/Consolidate.h"
 #include "tilec/Support/Stopwatch.h"
-
-#include <deque>
 
 namespace tilec {
 
@@ -20,10 +15,9 @@ using Samples = std::vector<std::vector<Tensor>>;
 struct Job {
   explicit Job(CompileOptions options);
 
-  /// Runs a stage under its name, for the log, the progress line and `--stats`.
+  /// Runs a stage under its name, for the log, the progress line and `--stats`. The time of a stage
+  /// inside it does not count twice.
   void stage(const std::string &name, llvm::function_ref<void()> run);
-  /// Throws the first error unless the module verifies.
-  void verify(mlir::ModuleOp module);
 
   CompileOptions options;
   mlir::MLIRContext context;
@@ -39,22 +33,17 @@ struct Job {
   std::vector<std::pair<std::string, double>> seconds;
   /// Whether this job only tries a remedy, and so logs nothing.
   bool isTrial = false;
+  /// For `--mlir-timing`.
+  mlir::DefaultTimingManager timing;
+  mlir::TimingScope rootTimer;
 
   const WeightStore *weightStore() const { return weights ? &*weights : nullptr; }
 };
 
 /// A plan taken down to addresses, or as far as `--emit` asks.
-struct Lowered {
-  /// Holds the constant expressions, and until `image` is made, the programs.
+struct Lowered : Findings {
+  /// Holds the constant expressions, and the programs at the level that is to be printed.
   Module module;
-  std::optional<exchange::Image> image;
-  MemoryUse memory;
-  ConsolidationSummary consolidation;
-  std::string audit;
-  PlanFile plan;
-  /// For a plan too far from fitting to be worth lowering: what the planner says of its peak.
-  std::optional<OperationInfo> crowdedOperation;
-  std::vector<Buffer> crowd;
 };
 
 // Frameworks.cpp
@@ -73,28 +62,25 @@ private:
 // Loading.cpp
 Module parseModel(Job &job);
 Level levelOf(mlir::ModuleOp module);
+std::string weightsPathOf(const CompileOptions &options);
 /// Opens the weights, and checks that each one that the module reads is there.
 void openWeights(Job &job, mlir::ModuleOp module);
 
 // Samples.cpp
 
-/// From DIR/input_N.npy, or each DIR/K/. Each must suit one of the programs.
-Samples loadSamples(const std::string &folder, mlir::ModuleOp module);
-/// The program whose inputs have the sample's shapes, or null.
-mlir::func::FuncOp programFor(const std::vector<Tensor> &sample, mlir::ModuleOp module);
+/// From DIR/input_N.npy, or each DIR/K/. Each must suit one of the entry's programs.
+Samples loadSamples(const std::string &folder, mlir::ModuleOp module, const std::string &entry);
+/// The entry's program whose inputs have the sample's shapes, or null.
+mlir::func::FuncOp programFor(const std::vector<Tensor> &sample, mlir::ModuleOp module,
+                              const std::string &entry);
+inline std::string firstEntryOf(mlir::ModuleOp module) {
+  return interfaceOf(programsOf(module)[0]).entry;
+}
 
-/// If anything is to be in f8, notes on each product the magnitudes that the samples give it.
-void calibrateIfNeeded(Job &job, mlir::ModuleOp module);
+// Driver.cpp
 
-// Pipeline.cpp
 /// From any level, as far as the options ask. It returns even if the model does not fit.
 Lowered runPipeline(Job &job);
-/// From the mid level or below.
-Lowered lowerToAddresses(Job &job, Module module);
-
-// Fitting.cpp
-/// Plans the graph and lowers it, again with more caution if the allocator finds no room.
-Lowered planToFit(Job &job, mlir::ModuleOp graph);
 
 // DoesNotFit.cpp
 Error explainOverflow(const Job &job, const Lowered &lowered);

@@ -78,15 +78,19 @@ Level levelOf(ModuleOp module) {
   return level;
 }
 
+std::string weightsPathOf(const CompileOptions &options) {
+  return options.weights.empty()
+             ? fs::path(options.model).replace_filename("weights.safetensors").string()
+             : options.weights;
+}
+
 void openWeights(Job &job, ModuleOp module) {
   const CompileOptions &options = job.options;
   if (options.withoutWeights || (options.emit && options.calibration.empty()))
     return;
   module.walk([&](graph::WeightOp weight) {
     try {
-      fs::path path = options.weights.empty()
-                          ? fs::path(options.model).replace_filename("weights.safetensors")
-                          : fs::path(options.weights);
+      fs::path path = weightsPathOf(options);
       std::error_code unused;
       if (!job.weights && !fs::exists(path, unused))
         fail("the weight '{}' is kept outside the model, and there is no '{}'\n  note: give "

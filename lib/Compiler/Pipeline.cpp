@@ -1,9 +1,7 @@
-#include "Job.h"
-#include "tilec/Conversion/LinalgToGraph.h"
-#include "tilec/Conversion/Lowerings.h"
-#include "tilec/Dialect/Graph/Transforms.h"
+#include "Pipeline.h"
 
-#include "tilec/Support/Files.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "tilec/Compiler/Passes.h"
 
 using namespace mlir;
 
@@ -11,144 +9,155 @@ namespace tilec {
 
 namespace {
 
-void runOnPrograms(ModuleOp module,
-                   std::initializer_list<std::function<void(func::FuncOp)>> passes) {
-  for (func::FuncOp function : programsOf(module))
-    for (const auto &pass : passes)
-      pass(function);
+#define GEN_PASS_REGISTRATION
+#include "tilec/Compiler/Passes.inc"
+
+std::string precisionOf(const PipelineOptions &options) {
+  return std::string(nameOf(options.compile.precision));
 }
 
-void refuseStaleEntries(const Job &job, const std::vector<bool> &matched) {
-  for (auto [entry, isUsed] : llvm::zip(job.plan.entries, matched)) {
-    // A saved plan names conversions too, and they come and go as a user edits precisions.
-    StringRef role = StringRef(entry.name).substr(entry.name.rfind('/') + 1);
-    bool isConversion = role.starts_with("quantize") || role.starts_with("convert");
-    if (!isUsed && !(job.plan.policy && isConversion))
-      throw Error(fmt::format("the entry '{}' names no operation of this model\n  note: "
-                              "--save-plan lists the names",
-                              printable(entry.name)),
-                  ExitCode::BadInput, job.options.plan);
-  }
+void addImport(OpPassManager &passes, const PipelineOptions &options) {
+  const CompileOptions &given = options.compile;
+  passes.addPass(createLinalgToGraph({.entries = llvm::to_vector(given.entries),
+                                      .shapes = llvm::to_vector(given.shapes),
+                                      .sizes = llvm::to_vector(given.dynamicSizes),
+                                      .needsData = !given.withoutWeights}));
 }
 
-void raiseToGraph(Job &job, ModuleOp module) {
-  const CompileOptions &options = job.options;
-  job.stage("import", [&] {
-    convertLinalgToGraph(
-        module, {options.entry, options.shapes, options.dynamicSizes, options.withoutWeights});
-  });
-  openWeights(job, module);
+void addRaising(OpPassManager &passes, const PipelineOptions &options) {
+  passes.addPass(createSliceRepeats());
+  passes.addPass(createRaiseIdioms());
+  passes.addPass(createFoldConcats());
+  passes.addPass(createSinkViews());
+  passes.addPass(createFoldScales());
+  passes.addPass(createJoinProducts());
+  passes.addPass(createFuseMaps());
+  passes.addPass(createOrientStorage());
+  passes.addPass(createNameOperations());
+  passes.addPass(createAttachPlan({.file = options.compile.plan, .isLast = false}));
+  passes.addPass(createScaleQueries({.precision = precisionOf(options)}));
+}
 
-  std::vector<bool> matched;
-  auto attachPlan = [&](func::FuncOp function) { graph::attachPlan(function, job.plan, matched); };
-  auto assignPrecision = [&](func::FuncOp function) {
-    graph::assignPrecision(function, options.precision);
-  };
-  job.stage("raise", [&] {
-    runOnPrograms(module,
-                  {graph::raiseIdioms, graph::foldConcats, graph::sinkViews, graph::foldScales,
-                   graph::joinProducts, graph::fuseMaps, graph::nameOperations, attachPlan});
-  });
-  calibrateIfNeeded(job, module);
-  if (!options.samplesToVerify.empty()) {
-    job.samplesToVerify = loadSamples(options.samplesToVerify, module);
-    job.asWritten = module.clone();
-  }
-  job.stage("precision", [&] {
-    runOnPrograms(module, {assignPrecision, graph::fuseMaps, graph::splitLargeProducts,
-                           graph::storeHardViews, graph::nameOperations, attachPlan});
-  });
-  if (!options.samplesToVerify.empty())
-    job.asCompiled = module.clone();
+void addCalibration(OpPassManager &passes, const PipelineOptions &options) {
+  if (const CompileOptions &given = options.compile; !given.calibration.empty())
+    passes.addPass(createCalibrate({.samples = given.calibration, .weights = given.weights}));
+}
 
-  refuseStaleEntries(job, matched);
-  job.stage("outline", [&] {
-    graph::splitConstants(module);
-    runOnPrograms(module, {graph::outlineRepeats});
-    job.verify(module);
-  });
+void addPrecision(OpPassManager &passes, const PipelineOptions &options) {
+  passes.addPass(createAssignPrecision({.precision = precisionOf(options)}));
+  passes.addPass(createFuseMaps());
+  passes.addPass(createSplitLargeProducts());
+  passes.addPass(createStoreHardViews());
+  passes.addPass(createNameOperations());
+  passes.addPass(createAttachPlan());
+}
+
+void addOutlining(OpPassManager &passes, const PipelineOptions &) {
+  passes.addPass(createSplitConstants());
+  passes.addPass(createOutlineRepeats());
+  passes.addPass(createStackState());
+}
+
+void addPlanning(OpPassManager &passes, const PipelineOptions &options) {
+  passes.addPass(createStoreHardViews());
+  passes.addPass(createSplitConstants());
+  passes.addPass(createGraphToMid({.mayStream = options.compile.mayStream,
+                                   .consolidates = options.compile.consolidates,
+                                   .onlyAsksIfItFits = options.isProbe},
+                                  options.observer));
+}
+
+void addBufferisation(OpPassManager &passes, const PipelineOptions &) {
+  passes.addPass(createLoopOverChunks());
+  passes.addPass(createMidToTile());
+}
+
+void addExpansion(OpPassManager &passes, const PipelineOptions &) {
+  passes.addPass(createTileToExchange());
+}
+
+void addAllocation(OpPassManager &passes, const PipelineOptions &options) {
+  passes.addPass(createAllocateArenas(
+      {.consolidates = options.compile.consolidates && !options.isProbe}, options.observer));
+}
+
+/// The flags of `tilec` that a pipeline of `tile-opt` takes.
+struct Flags : PassPipelineOptions<Flags> {
+  using Help = llvm::cl::desc;
+  Option<int64_t> tiles{*this, "tiles", Help("Tiles on a chip")};
+  Option<std::string> precision{*this, "precision", Help("f32, f16 or f8")};
+  ListOption<std::string> entries{*this, "entry", Help("The functions")};
+  ListOption<std::string> shapes{*this, "shape", Help("NAME=4x128")};
+  ListOption<int64_t> sizes{*this, "dynamic", Help("One program for each size")};
+  Option<std::string> plan{*this, "plan", Help("A plan file")};
+  Option<bool> noStream{*this, "no-stream", Help("Keep all weights resident")};
+  Option<bool> noConsolidate{*this, "no-consolidate", Help("Skip consolidation")};
+};
+
+void addLevel(Level level, OpPassManager &passes, const Flags &flags) {
+  std::optional<Precision> precision =
+      flags.precision.empty() ? Precision::AsWritten : parseEnum<Precision>(flags.precision);
+  // The pass says what is wrong with the name.
+  if (!precision)
+    return passes.addPass(createAssignPrecision({.precision = flags.precision}));
+  PipelineOptions options{{.withoutWeights = true,
+                           .entries = {flags.entries.begin(), flags.entries.end()},
+                           .shapes = {flags.shapes.begin(), flags.shapes.end()},
+                           .dynamicSizes = {flags.sizes.begin(), flags.sizes.end()},
+                           .precision = *precision,
+                           .mayStream = !flags.noStream,
+                           .consolidates = !flags.noConsolidate,
+                           .plan = flags.plan}};
+  size_t first = passes.size();
+  for (const Stage &stage : stages())
+    if (stage.level == level)
+      stage.addPasses(passes, options);
+  (void)std::next(passes.begin(), ptrdiff_t(first))
+      ->initializeOptions(fmt::format("tiles={}", flags.tiles.getValue()),
+                          [](const Twine &) { return failure(); });
 }
 
 } // namespace
 
-Lowered lowerToAddresses(Job &job, Module module) {
-  const CompileOptions &options = job.options;
-  Level last = options.emit.value_or(Level::Exchange), first = levelOf(*module);
-  Lowered lowered{std::move(module)};
-  auto descend = [&](Level to, void (*convert)(ModuleOp)) {
-    if (first < to)
-      job.stage(std::string(nameOf(to)), [&] {
-        job.verify(*lowered.module);
-        convert(*lowered.module);
-      });
-  };
-  // The whole way is needed to know that the plan fits, even if an earlier level is printed.
-  Module stop = last == first ? lowered.module->clone() : nullptr;
-  descend(Level::Tile, convertMidToTile);
-  if (last == Level::Tile && first < last)
-    stop = lowered.module->clone();
-  descend(Level::Exchange, convertTileToExchange);
-
-  job.stage("allocate", [&] {
-    Executable &executable = lowered.image.emplace(exchange::takeImage(*lowered.module)).executable;
-    executable.hasWeights = !options.withoutWeights;
-    if (executable.programs.empty())
-      fail("the file has no program");
-    if (!options.audit.empty())
-      lowered.audit = audit(executable.programs[0]);
-    bool consolidates = options.consolidates && first < Level::Exchange && !job.isTrial;
-    lowered.memory = consolidates ? consolidateAndAllocate(executable, &lowered.consolidation)
-                                  : allocate(executable);
-  });
-  if (options.emit && last < Level::Exchange)
-    lowered.module = std::move(stop);
-  return lowered;
+ArrayRef<Stage> stages() {
+  static const Stage all[] = {
+      {"import", Level::Graph, addImport},         {"raise", Level::Graph, addRaising},
+      {"calibrate", Level::Graph, addCalibration}, {"precision", Level::Graph, addPrecision},
+      {"outline", Level::Graph, addOutlining},     {"plan", Level::Mid, addPlanning},
+      {"tile", Level::Tile, addBufferisation},     {"exchange", Level::Exchange, addExpansion},
+      {"allocate", Level::Exchange, addAllocation}};
+  return all;
 }
 
-Lowered runPipeline(Job &job) {
-  const CompileOptions &options = job.options;
-  if (!options.plan.empty())
-    job.plan = parsePlan(readTextFile(options.plan), options.plan);
-  Module module;
-  job.stage("parse", [&] { module = parseModel(job); });
-
-  Level level = levelOf(*module);
-  if (options.emit && *options.emit < level)
-    throw Error(fmt::format("'{}' is already at the {} level", options.model, nameOf(level)),
-                ExitCode::Usage);
-  if (level == Level::Linalg || (level == Level::Graph && options.targetWasGiven))
-    setTarget(*module, options.target);
-  else if (options.targetWasGiven && options.target != targetOf(*module))
-    throw Error(fmt::format("'{}' was planned for another machine", options.model),
-                ExitCode::Usage);
-  job.options.target = targetOf(*module);
-
-  if (level == Level::Linalg) {
-    raiseToGraph(job, *module);
-  } else {
-    if (options.precision != Precision::AsWritten || !options.plan.empty() ||
-        !options.samplesToVerify.empty() || !options.dynamicSizes.empty() ||
-        !options.shapes.empty())
-      throw Error("--precision, --plan, --verify, --dynamic and --shape need the model itself, not "
-                  "an emitted file",
-                  ExitCode::Usage);
-    openWeights(job, *module);
+void runOrThrow(MLIRContext *context, function_ref<LogicalResult()> run) {
+  std::exception_ptr first;
+  {
+    // A pass reports what it caught while that is still the current exception.
+    std::exception_ptr outer = std::current_exception();
+    ScopedDiagnosticHandler handler(context, [&](Diagnostic &diagnostic) {
+      if (!first && diagnostic.getSeverity() == DiagnosticSeverity::Error)
+        first = std::current_exception() != outer
+                    ? std::current_exception()
+                    : std::make_exception_ptr(Error(diagnostic.str(), ExitCode::BadInput,
+                                                    placeOf(diagnostic.getLocation())));
+      return success();
+    });
+    if (succeeded(run()))
+      return;
   }
-  if (level > Level::Graph && !options.savedPlan.empty())
-    throw Error(fmt::format("--save-plan needs a model that is yet to be planned, and '{}' is not",
-                            options.model),
-                ExitCode::Usage);
-  if (options.emit == Level::Graph)
-    return {std::move(module)};
-  if (level > Level::Graph)
-    return lowerToAddresses(job, std::move(module));
-  try {
-    return planToFit(job, *module);
-  } catch (Error &error) {
-    // Short of memory, only a plan entry can stop the planner.
-    error.place = error.place.empty() ? options.plan : error.place;
-    throw;
-  }
+  std::rethrow_exception(first ? first : std::make_exception_ptr(Error("a pass failed")));
+}
+
+void registerPasses() {
+  registerTilecPasses();
+  const std::pair<Level, StringRef> pipelines[] = {
+      {Level::Graph, "From a model to the graph that is planned"},
+      {Level::Mid, "From the graph level to the mid level"},
+      {Level::Tile, "From the mid level to the tile level"},
+      {Level::Exchange, "From the tile level to the final program"}};
+  for (auto [level, summary] : pipelines)
+    PassPipelineRegistration<Flags>(fmt::format("to-{}", nameOf(level)), summary,
+                                    std::bind_front(addLevel, level));
 }
 
 } // namespace tilec

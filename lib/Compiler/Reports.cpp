@@ -1,5 +1,6 @@
 #include "Job.h"
 #include "tilec/Package/Cost.h"
+#include "tilec/Package/Package.h"
 #include "tilec/Report/Report.h"
 #include "tilec/Support/Files.h"
 #include "tilec/Target/Timing.h"
@@ -17,7 +18,8 @@ int64_t rooflineCycles(const Program &program, const Target &target) {
   double cycles = 0;
   for (const OperationInfo &operation : program.operations) {
     GemmMode mode = parseEnum<GemmMode>(operation.precision).value_or(GemmMode::F32);
-    cycles += double(operation.multiplyAdds) / double(timing::peakRate(mode) * target.totalTiles());
+    cycles += double(operation.multiplyAdds) /
+              (timing::peakRate(target, mode) * double(target.totalTiles()));
   }
   return int64_t(std::ceil(cycles));
 }
@@ -37,16 +39,21 @@ void addCost(Json &stats, const Program &program, const Target &target) {
       byKind[std::string(nameOf(CostKind(kind)))] = cycles;
 }
 
-std::string statsOf(const Job &job, const Lowered &lowered, const Program &program) {
+std::string statsOf(const Job &job, const Lowered &lowered, const Executable &executable) {
   const MemoryUse &memory = lowered.memory;
   Json stats = {{"fits", memory.fits}};
-  addCost(stats, program, job.options.target);
+  addCost(stats, executable.programs[0], executable.target);
+  for (const std::string &entry : entriesOf(executable))
+    addCost(stats["entries"][entry] = Json::object(),
+            executable.programs[dearestProgram(executable, entry)], executable.target);
   stats.update({{"peak_tile_bytes", memory.peakTileBytes},
                 {"resident_bytes", memory.totalResidentBytes},
+                {"state_bytes", memory.totalStateBytes},
                 {"shortfall_bytes", memory.shortfall},
                 {"peak_step", memory.peakStep},
                 {"fullest_tile",
                  {{"weights", memory.residentBytes},
+                  {"state", memory.stateBytes},
                   {"transients", memory.arenaBytes},
                   {"code", memory.codeBytes},
                   {"tables", memory.tableBytes},
@@ -57,7 +64,7 @@ std::string statsOf(const Job &job, const Lowered &lowered, const Program &progr
   stats["seconds"]["total"] = job.clock.seconds();
   for (const auto &[stage, seconds] : job.seconds)
     stats["seconds"][stage] = seconds;
-  return stats.dump(2) + "\n";
+  return stats.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 } // namespace
@@ -77,7 +84,7 @@ void writeReports(const Job &job, const Lowered &lowered, const Error *failure) 
     writeFile(options.report, renderReport(executable, report));
   }
   if (!options.stats.empty())
-    writeFile(options.stats, statsOf(job, lowered, executable.programs[0]));
+    writeFile(options.stats, statsOf(job, lowered, executable));
 }
 
 } // namespace tilec

@@ -43,6 +43,7 @@ void printSummary(const Job &job, const Lowered &lowered) {
   const Executable &executable = lowered.image->executable;
   const Target &target = executable.target;
   const MemoryUse &memory = lowered.memory;
+  bool hasEntries = executable.programs.front().entry != executable.programs.back().entry;
   std::string text;
   for (const Program &program : executable.programs) {
     ProgramCost cost = costOf(target, program);
@@ -56,9 +57,13 @@ void printSummary(const Job &job, const Lowered &lowered) {
     text += fmt::format(
         "modelled cycles  {} ({} at {:g} GHz){}\nmatrix units     {:.1f}% of their peak\n",
         withCommas(cost.cycles), humanSeconds(double(cost.cycles) / double(target.clockHz)),
-        double(target.clockHz) / 1e9, program.size ? fmt::format(" at size {}", program.size) : "",
+        double(target.clockHz) / 1e9,
+        (hasEntries ? " for " + printable(program.entry) : "") +
+            (program.size ? fmt::format(" at size {}", program.size) : ""),
         100 * cost.peakCycles / double(std::max<int64_t>(cost.cycles, 1)));
   }
+  if (memory.totalStateBytes)
+    text += fmt::format("state            {}\n", humanBytes(memory.totalStateBytes));
   fmt::print("{}fullest tile     {} of {} bytes ({:.0f}%)\ncompiled in      {}\n", text,
              withCommas(memory.peakTileBytes), withCommas(memory.capacity),
              100.0 * double(memory.peakTileBytes) / double(memory.capacity),

@@ -1,11 +1,13 @@
 #include "Job.h"
 #include "tilec/Dialect/Graph/Builder.h"
+#include "tilec/Dialect/Graph/Interpreter.h"
 #include "tilec/Dialect/Graph/Transforms.h"
 #include "tilec/Evaluator/Compare.h"
 #include "tilec/Package/Package.h"
 #include "tilec/Simulator/Simulator.h"
 #include "tilec/Support/Log.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 
@@ -43,12 +45,14 @@ using Rows = llvm::MapVector<std::string, Row, std::map<std::string, unsigned>>;
 /// Returns the results of the model as written.
 std::vector<Tensor> compareOperations(Job &job, const std::vector<Tensor> &sample, Rows &rows) {
   auto resultsOf = [&](const Module &module) {
-    return programFor(sample, *module).front().back().getOperands();
+    return programFor(sample, *module, firstEntryOf(*module)).front().back().getOperands();
   };
+  // An op in a repeat is compared in its first iteration.
   llvm::StringMap<std::pair<Tensor, double>> reference;
+  llvm::StringSet<> seen;
   auto record = [&](Operation *op, std::span<const TensorView> operands,
                     std::span<const Tensor> results) {
-    if (graph::nameOf(op).empty())
+    if (graph::nameOf(op).empty() || reference.contains(graph::nameOf(op)))
       return;
     double largest = largestMagnitude(results[0]);
     for (const TensorView &operand : operands)
@@ -63,7 +67,7 @@ std::vector<Tensor> compareOperations(Job &job, const std::vector<Tensor> &sampl
   auto check = [&](Operation *op, std::span<const TensorView> operands,
                    std::span<const Tensor> results) {
     const Tensor &got = results[0];
-    if (graph::nameOf(op).empty() || !isFloat(got.type))
+    if (graph::nameOf(op).empty() || !isFloat(got.type) || !seen.insert(graph::nameOf(op)).second)
       return;
     Row &row = rows[graph::nameOf(op).str()];
     row.isF8 = isF8(got.type) || (!operands.empty() && isF8(operands[0].source.type));
@@ -121,7 +125,9 @@ void verifyNumbers(Job &job) {
   std::vector<Row> results(ports.size());
   for (const std::vector<Tensor> &sample : samples) {
     std::vector<Tensor> expected = compareOperations(job, sample, operations),
-                        got = simulator.run(sample).outputs;
+                        got = simulator.run(sample, {simulator.executable().programs[0].entry})
+                                  .outputs;
+    simulator.reset();
     for (auto [row, a, b] : llvm::zip(results, got, expected))
       row.add(compare(a, b));
     progress.advance();

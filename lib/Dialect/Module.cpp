@@ -35,8 +35,15 @@ Interface interfaceOf(func::FuncOp function) {
     }
     return ports;
   };
-  return {0, portsOf(function.getArgumentTypes(), "input"),
-          portsOf(function.getResultTypes(), "output")};
+  auto stateIn = [](ArrayAttr attrs) {
+    return attrs ? llvm::count_if(attrs.getAsRange<DictionaryAttr>(),
+                                  [](DictionaryAttr own) { return own.contains("tilec.state"); })
+                 : 0;
+  };
+  return {
+      0,
+      portsOf(function.getArgumentTypes().drop_back(stateIn(function.getArgAttrsAttr())), "input"),
+      portsOf(function.getResultTypes().drop_back(stateIn(function.getResAttrsAttr())), "output")};
 }
 
 void setInterface(func::FuncOp function, const Interface &interface) {

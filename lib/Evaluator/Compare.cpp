@@ -1,6 +1,6 @@
 #include "tilec/Evaluator/Compare.h"
 
-#include "Tasks.h"
+#include "tilec/Evaluator/Pieces.h"
 #include "tilec/Kernels/Scratch.h"
 #include "tilec/Support/Numbers.h"
 

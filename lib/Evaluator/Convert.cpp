@@ -1,4 +1,4 @@
-#include "Tasks.h"
+#include "tilec/Evaluator/HostLoop.h"
 
 #include "tilec/Kernels/Scratch.h"
 
@@ -6,18 +6,6 @@
 
 namespace tilec {
 namespace {
-
-/// Between float types other than f64.
-Tensor convertFloats(const Tensor &tensor, ScalarType type, int scale) {
-  Tensor result = Tensor::allocate(type, tensor.shape);
-  forEachPiece(tensor.elements(), 1, [&](int64_t first, int64_t count) {
-    thread_local Scratch scratch;
-    auto *values = scratch.get<float>(count);
-    loadFloats(rowsOf(tensor, 1).at(first, 0), values, 0, 1, count);
-    storeFloats(values, 0, rowsOf(result, 1).at(first, 0), 1, count, scale);
-  });
-  return result;
-}
 
 /// For f64, which no kernel has.
 Tensor convertEach(const Tensor &tensor, Instruction conversion) {
@@ -34,6 +22,17 @@ Tensor convertEach(const Tensor &tensor, Instruction conversion) {
 }
 
 } // namespace
+
+Tensor convertFloats(const Tensor &tensor, ScalarType type, int scale) {
+  Tensor result = Tensor::allocate(type, tensor.shape);
+  forEachPiece(tensor.elements(), 1, [&](int64_t first, int64_t count) {
+    thread_local Scratch scratch;
+    auto *values = scratch.get<float>(count);
+    loadFloats(rowsOf(tensor, 1).at(first, 0), values, 0, 1, count);
+    storeFloats(values, 0, rowsOf(result, 1).at(first, 0), 1, count, scale);
+  });
+  return result;
+}
 
 Tensor convert(const Tensor &tensor, ScalarType type) {
   if (tensor.type == type)
@@ -54,10 +53,6 @@ int scaleOf(const TensorView &operand, int factors) {
   int32_t scale = 0;
   std::memcpy(&scale, materialize(operand).data.get(), sizeof(scale));
   return std::clamp(scale, -32 * factors, 31 * factors);
-}
-
-Tensor evaluateQuantize(const Task &task, Operands operands) {
-  return convertFloats(materialize(operands[0]), task.results[0].element, scaleOf(operands[1], 1));
 }
 
 } // namespace tilec

@@ -1,4 +1,4 @@
-#include "Tasks.h"
+#include "tilec/Evaluator/Pieces.h"
 
 #include <cstring>
 

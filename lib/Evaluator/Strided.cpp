@@ -1,4 +1,4 @@
-#include "Strided.h"
+#include "tilec/Evaluator/Strided.h"
 
 #include <algorithm>
 #include <optional>

@@ -9,14 +9,14 @@
 
 namespace tilec {
 
-Expansion expand(const Move &move, uint64_t fill, const Target &target) {
+Expansion expand(const Move &move, uint64_t fill, const Target &target, bool isOnEveryTile) {
   Shipper shipper(target, move.destination);
   std::map<std::pair<int64_t, int64_t>, std::vector<int32_t>> fills;
   int64_t landingBytes = 0;
   std::vector<Shipper::Run> direct, landed;
   bool leavesNoTileIdle =
       move.destination.points == target.tiles || move.destination.points == target.totalTiles();
-  bool copiesOwn = leavesNoTileIdle || !move.offsets.empty() ||
+  bool copiesOwn = leavesNoTileIdle || !move.offsets.empty() || !isOnEveryTile ||
                    !planDelivery(move, typicalShard(move), target).localCopies.empty();
   for (int64_t number = 0, end = move.destination.shardCount(); number < end; ++number) {
     Shard shard = move.destination.shard(number);
@@ -43,7 +43,8 @@ Expansion expand(const Move &move, uint64_t fill, const Target &target) {
     shipper.ship(landed, tiles, LandingBuffer);
   }
 
-  Expansion expansion = shipper.finish(move.view.broadcastFactor() > 1, move.offsets.empty());
+  Expansion expansion =
+      shipper.finish(move.view.broadcastFactor() > 1, move.offsets.empty() && isOnEveryTile);
   expansion.landingBytes = landingBytes;
   for (auto &[range, tiles] : fills) {
     std::ranges::sort(tiles);

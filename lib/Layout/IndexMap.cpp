@@ -183,6 +183,16 @@ bool IndexMap::fits(const Shape &sourceShape) const {
   return true;
 }
 
+IndexMap IndexMap::stacked(int64_t count) const {
+  IndexMap map = *this;
+  map.source.insert(map.source.begin(), {0, Shape(extents().size(), 0)});
+  map.digits.insert(map.digits.begin(), Shape{count});
+  for (Linear *expression : expressionsOf(map))
+    expression->steps.insert(expression->steps.begin(), expression == map.source.data());
+  map.simplify();
+  return map;
+}
+
 void IndexMap::simplify() {
   Shape all = extents();
   std::vector<Guard> needed;

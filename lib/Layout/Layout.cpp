@@ -88,6 +88,30 @@ Layout Layout::firstChunk() const {
   return chunk;
 }
 
+Layout Layout::stacked(int64_t count) const {
+  Layout stack = *this;
+  stack.axes.insert(stack.axes.begin(), {.extent = count, .block = count});
+  // Only the innermost axis is padded to 8 bytes, so a scalar needs one to start its own word.
+  if (axes.empty())
+    stack.axes[0].panel = 1;
+  for (int64_t &axis : stack.order)
+    ++axis;
+  stack.order.insert(stack.order.begin(), axes.empty() ? 2 : 1, 0);
+  return stack;
+}
+
+std::optional<Layout> Layout::row() const {
+  if (axes.empty() || chunks() > 1 || order.empty())
+    return std::nullopt;
+  Layout one = *this;
+  one.axes.erase(one.axes.begin());
+  std::erase(one.order, 0);
+  for (int64_t &axis : one.order)
+    --axis;
+  bool isStack = one.stacked(axes[0].extent) == *this && one.bytes() * axes[0].extent == bytes();
+  return isStack ? std::optional(one) : std::nullopt;
+}
+
 int32_t Layout::tileOf(int64_t point, const Target &target) const {
   if (points <= target.tiles)
     return int32_t(chip * target.tiles + point);

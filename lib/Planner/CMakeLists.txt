@@ -1,1 +1,1 @@
-tilec_library(Planner TilecLayout TilecTask)
+tilec_library(Planner TilecOps)

@@ -1,6 +1,6 @@
 #include "Catalogue.h"
 
-#include "tilec/Planner/LocalProgram.h"
+#include "tilec/Ops/LocalProgram.h"
 
 #include <numeric>
 
@@ -29,13 +29,12 @@ const Candidate &Catalogue::candidateFor(const Choice &choice) {
   return candidate;
 }
 
-const std::vector<const Candidate *> &Catalogue::propose(const Pin &pin,
-                                                         const Circumstances &circumstances) {
+const std::vector<const Candidate *> &Catalogue::propose(const Pin &pin, const Budget &budget) {
   for (const Shortlist &known : shortlists)
-    if (known.pin == pin && known.circumstances == circumstances)
+    if (known.pin == pin && known.budget == budget)
       return known.candidates;
-  Shortlist shortlist{pin, circumstances, {}};
-  for (const Choice &choice : proposeChoices(signature, pin, circumstances, target))
+  Shortlist shortlist{pin, budget, {}};
+  for (const Choice &choice : proposeChoices(signature, pin, budget, target))
     shortlist.candidates.push_back(&candidateFor(choice));
   return shortlists.emplace_back(std::move(shortlist)).candidates;
 }

@@ -20,7 +20,7 @@ public:
   Catalogue(Signature signature, Router &router, const Target &target)
       : signature(std::move(signature)), router(router), target(target) {}
 
-  const std::vector<const Candidate *> &propose(const Pin &pin, const Circumstances &circumstances);
+  const std::vector<const Candidate *> &propose(const Pin &pin, const Budget &budget);
   /// The candidate that works in this layout, or null.
   const Candidate *inherit(LayoutId layout);
 
@@ -29,7 +29,7 @@ public:
 private:
   struct Shortlist {
     Pin pin;
-    Circumstances circumstances;
+    Budget budget;
     std::vector<const Candidate *> candidates;
   };
 

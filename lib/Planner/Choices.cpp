@@ -11,7 +11,11 @@ namespace {
 
 using Split = Rule::Split;
 
-constexpr size_t mostProducts = 40, mostOthers = 64, mostOfAKind = 4;
+/// A shortlist's length, and how many of one kind it takes. A product's moves are dear to price,
+/// and its kinds are many.
+constexpr size_t mostProducts = 40, productsOfAKind = 4, mostOthers = 64, othersOfAKind = 24;
+/// Below this the fixed costs of calls and phases matter, so fewer tiles may be quicker.
+constexpr double smallCycles = 6000;
 /// Cycles for each byte that a choice needs beyond its room.
 constexpr double overflowPrice = 1e3;
 
@@ -35,11 +39,10 @@ int64_t findAxis(const Rule &rule, const std::string &name) {
 /// Walks the grids of one form of an operation.
 class Enumerator {
 public:
-  Enumerator(const Signature &signature, const Choice &form, const Pin &pin,
-             const Circumstances &circumstances, const Target &target, std::vector<Proposal> &out)
+  Enumerator(const Signature &signature, const Choice &form, const Pin &pin, const Budget &budget,
+             const Target &target, std::vector<Proposal> &out)
       : signature(signature), rule(ruleFor(signature, form)), choice(form), pin(pin),
-        circumstances(circumstances), target(target), out(out),
-        visit(firstIntegers(rule.axes.size())) {
+        budget(budget), target(target), out(out), visit(firstIntegers(rule.axes.size())) {
     for (const auto *sizes : {&pin.grid, &pin.blocks})
       for (const auto &[name, size] : *sizes)
         findAxis(rule, name);
@@ -58,13 +61,12 @@ public:
   }
 
   void run() {
-    // Fewer tiles help only while the fixed costs of calls and phases still matter.
     for (int64_t tiles = target.totalTiles(); tiles >= 1;) {
       size_t before = out.size();
       choice.chunks = pin.chunks.value_or(1);
       walk(0, tiles);
       int64_t next = tiles > target.tiles ? target.tiles : tiles / (rule.isProduct ? 2 : 3);
-      auto isSmall = [](const Proposal &proposal) { return proposal.cost.cycles < 6000; };
+      auto isSmall = [](const Proposal &proposal) { return proposal.cost.cycles < smallCycles; };
       if (tiles <= target.tiles && out.size() > before &&
           std::none_of(out.begin() + ptrdiff_t(before), out.end(), isSmall))
         break;
@@ -133,6 +135,7 @@ private:
       if (int64_t parts = ceilDiv(whole, least); parts > 1)
         blocks.push_back(block(parts - 1));
     } else if (cut.split == Split::Finely) {
+      // Past 32 parts, grids that differ by under 3% are not worth telling apart.
       for (int64_t parts = 2; blocks.back() > least; parts += 1 + parts / 32)
         if (block(parts) < blocks.back())
           blocks.push_back(std::max(least, block(parts)));
@@ -167,8 +170,7 @@ private:
     for (const Shape &order : gridOrders) {
       Choice next = choice;
       next.gridOrder = order;
-      next.paired = pin.paired.value_or((rule.isProduct || signature.task.kind == TaskKind::Norm) &&
-                                        target.tiles % 2 == 0);
+      next.paired = pin.paired.value_or(rule.prefersPairs && target.tiles % 2 == 0);
       int64_t points = pointsOf(grid, next);
       next.paired &= points != product(grid) && points <= target.totalTiles();
       proposeChunked(std::move(next), grid);
@@ -177,7 +179,7 @@ private:
 
   /// Adds the choice, in the fewest chunks that fit its room, and in some more for safety.
   void proposeChunked(Choice next, const Shape &grid) {
-    int64_t parts = rule.inner < 0 ? 1 : grid[rule.inner], room = circumstances.room;
+    int64_t parts = rule.inner < 0 ? 1 : grid[rule.inner], room = budget.room;
     Shape kind = {next.swap, next.panelAxis, next.panel, parts};
     if (target.chips > 1 && !grid.empty())
       kind.insert(kind.end(), {product(grid) > target.tiles,
@@ -185,13 +187,13 @@ private:
     bool mayChunk =
         rule.allowsChunks && !pin.chunks && !pin.blocks.contains(rule.axes[rule.inner].name);
     for (int64_t chunks = 1;;) {
-      Sketch cost = sketch(signature, rule, next, circumstances, target);
+      Sketch cost = sketch(signature, rule, next, budget, target);
       bool last = !mayChunk || next.blocks[rule.inner] <= rule.axes[rule.inner].granule;
       if (cost.bytes <= room || last) {
         kind.push_back(next.chunks > 1);
         out.push_back({next, cost, kind});
         kind.pop_back();
-        room = circumstances.room * 2 / 3;
+        room = budget.room * 2 / 3;
         if (last || cost.bytes <= room)
           return;
       }
@@ -207,7 +209,7 @@ private:
   Rule rule;
   Choice choice;
   const Pin &pin;
-  const Circumstances &circumstances;
+  const Budget &budget;
   const Target &target;
   std::vector<Proposal> &out;
   /// The axes in the order in which their blocks are chosen.
@@ -236,8 +238,8 @@ int64_t blockFor(const Rule &rule, int64_t axis, int64_t parts, int64_t chunks) 
   return roundUp(ceilDiv(cut.extent, parts * (axis == rule.inner ? chunks : 1)), cut.granule);
 }
 
-std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin,
-                                   const Circumstances &circumstances, const Target &target) {
+std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin, const Budget &budget,
+                                   const Target &target) {
   std::vector<Proposal> proposals;
   std::optional<Error> refusal;
   bool isProduct = false;
@@ -246,7 +248,7 @@ std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin,
     if (!allows(pin, signature, form))
       continue;
     try {
-      Enumerator(signature, form, pin, circumstances, target, proposals).run();
+      Enumerator(signature, form, pin, budget, target, proposals).run();
     } catch (const Error &error) {
       refusal = refusal.value_or(error);
     }
@@ -259,17 +261,17 @@ std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin,
 
   std::ranges::stable_sort(proposals, {}, [&](const Proposal &proposal) {
     return proposal.cost.cycles +
-           overflowPrice * double(std::max<int64_t>(0, proposal.cost.bytes - circumstances.room));
+           overflowPrice * double(std::max<int64_t>(0, proposal.cost.bytes - budget.room));
   });
   std::vector<Choice> choices;
   std::map<Shape, size_t> taken;
   for (const Proposal &proposal : proposals)
     if (choices.size() < (isProduct ? mostProducts : mostOthers) &&
-        taken[proposal.kind]++ < (isProduct ? mostOfAKind : 6 * mostOfAKind))
+        taken[proposal.kind]++ < (isProduct ? productsOfAKind : othersOfAKind))
       choices.push_back(proposal.choice);
 
   // Whatever else is live, the search can fall back on these.
-  for (int64_t room : {circumstances.room * 2 / 3, circumstances.room / 3, int64_t{0}}) {
+  for (int64_t room : {budget.room * 2 / 3, budget.room / 3, int64_t{0}}) {
     auto small = std::ranges::min_element(proposals, {}, [&](const Proposal &proposal) {
       return std::max(proposal.cost.bytes, room);
     });

@@ -1,12 +1,13 @@
 #ifndef TILEC_LIB_PLANNER_CHOICES_H
 #define TILEC_LIB_PLANNER_CHOICES_H
 
+#include "tilec/Ops/Definition.h"
 #include "tilec/Planner/Pin.h"
 
 namespace tilec {
 
 /// What decides which choices are worth a closer look.
-struct Circumstances {
+struct Budget {
   /// The transient bytes that the operation may use on a tile.
   int64_t room = 0;
   /// Cycles for each resident byte on a tile.
@@ -15,15 +16,15 @@ struct Circumstances {
   /// For each operand, whether it is a weight that is stored for this use alone.
   std::vector<bool> isWeight;
 
-  bool operator==(const Circumstances &) const = default;
+  bool operator==(const Budget &) const = default;
 };
 
 /// The least block that cuts an axis into at most `parts`.
 int64_t blockFor(const Rule &rule, int64_t axis, int64_t parts, int64_t chunks);
 
 /// The most promising choices that keep to the pin: a few dozen, varied. Throws if it allows none.
-std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin,
-                                   const Circumstances &circumstances, const Target &target);
+std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin, const Budget &budget,
+                                   const Target &target);
 
 /// The choice that works where a value of the result's shape already lies, if there is one.
 std::optional<Choice> inheritChoice(const Signature &signature, const Layout &layout);
@@ -35,7 +36,7 @@ struct Sketch {
 };
 
 Sketch sketch(const Signature &signature, const Rule &rule, const Choice &choice,
-              const Circumstances &circumstances, const Target &target);
+              const Budget &budget, const Target &target);
 
 } // namespace tilec
 

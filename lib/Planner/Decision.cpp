@@ -25,16 +25,18 @@ Placement placementOf(const Decision &decision, const Router &router) {
     placement.layouts.operands.push_back(router[layout]);
   for (LayoutId layout : chosen.results)
     placement.layouts.results.push_back(router[layout]);
-  for (const Itinerary &way : decision.ways)
+  for (const PricedRoute &way : decision.ways)
     placement.routes.push_back(
         {way.kind, way.stage == noLayout ? std::nullopt : std::optional(router[way.stage])});
-  if (!decision.rivals)
+  placement.cycles = decision.cycles;
+if (!decision.rivals)
     return placement;
 
   for (const Decision &rival : *decision.rivals)
-    if (const Choice &choice = rival.candidate->choice; rival.candidate != &chosen)
-      placement.rejected.push_back({describe(ruleFor(placement.signature, choice), choice),
-                                    whyItLost(rival, decision), rival.cycles});
+    if (const Choice &choice = rival.candidate->choice; rival.candidate != &chosen) {
+Rule rule = ruleFor(placement.signature, choice);
+placement.rejected.push_back({describe(rule, choice), whyItLost(rival, decision), rival.cycles, pinOf(rule, choice)});
+}
   return placement;
 }
 

@@ -10,7 +10,22 @@ namespace tilec::planner {
 
 namespace {
 
+/// Searches under rising prices. Prices grow geometrically, so by then they have done all they can.
 constexpr int mostRounds = 6;
+/// Cycles for a byte of a tile, while memory is ample and when it is scarce. Keeping a weight
+/// where it is read saves a sixth to a third of a cycle for each of its bytes, which lies between
+/// them.
+constexpr double ample = 0.02, scarce = 0.4;
+/// A price at which no speed is worth a byte.
+constexpr double prohibitive = 1e4;
+/// Memory is ample while weights take less than this share of it.
+constexpr double ampleShare = 1.0 / 6;
+/// Each chip has its own copy of the weights if that takes less than this share of its memory.
+constexpr double copyShare = 0.75;
+/// Blocks smaller than this make no plan at all, whatever the weights need.
+constexpr int64_t leastTransientBytes = 32768;
+/// When tables or pinned weights first overflow, their price is set to this share of the cycles.
+constexpr double tableShare = 0.05, pinnedShare = 0.25;
 /// A first guess at the tables, and what the allocator may lose to gaps.
 constexpr int64_t usualTableBytes = 49152, gapBytes = 8192;
 
@@ -18,6 +33,9 @@ int64_t reservedBy(const Estimate &estimate, const Target &target) {
   return target.runtimeBytes + codeBytes(target, estimate.calls) +
          tableBytes(target, estimate.tableEntries);
 }
+
+/// Weights grow by about a sixteenth as they are cut into panels and pieces.
+int64_t withPadding(int64_t bytes) { return bytes + bytes / 16; }
 
 int64_t dataBytes(int64_t capacity, const Target &target) {
   return capacity - reservedBy({}, target) - usualTableBytes - gapBytes;
@@ -73,10 +91,10 @@ Plan Planner::refine(Policy policy, int64_t capacity, int64_t tableReserve) {
     if (bestExcess <= 0)
       break;
 
-    // Tables have a limit of their own. Start at a price that makes them a few percent of the plan.
+    // Tables have a limit of their own.
     if (tableExcess > 0) {
       policy.tablePrice =
-          std::max(4 * policy.tablePrice, 0.05 * estimate.cycles / double(usualTableBytes));
+          std::max(4 * policy.tablePrice, tableShare * estimate.cycles / double(usualTableBytes));
       if (excess <= tableExcess + usualTableBytes)
         continue;
       excess -= tableExcess;
@@ -85,13 +103,14 @@ Plan Planner::refine(Policy policy, int64_t capacity, int64_t tableReserve) {
     int64_t leanest = search->weightBytes() * (policy.weightsPerChip ? target.chips : 1);
     if (policy.residentBytes >= 0)
       leanest = std::min(leanest, policy.residentBytes);
-    bool pinsMuch = estimate.residentBytes > leanest + leanest / 16 + excess / 2;
+    bool pinsMuch = estimate.residentBytes > withPadding(leanest) + excess / 2;
     // No price helps an operation that is too large in any layout.
     if (!pinsMuch && estimate.transientBytes > capacity)
       break;
     policy.tablePrice *= tableExcess > 0 ? 1 : pinsMuch ? 1.5 : 2.5;
     // What a pinned weight saves on the links dwarfs what it saves on a chip, so follow the cycles.
-    double worth = pinsMuch && round ? 0.25 * estimate.cycles / double(estimate.residentBytes) : 0;
+    double worth =
+        pinsMuch && round ? pinnedShare * estimate.cycles / double(estimate.residentBytes) : 0;
     policy.residentPrice = std::max(policy.residentPrice * (pinsMuch ? 3 + round : 2), worth);
     if (policy.residentBytes > 0 && !pinsMuch && estimate.residentBytes > usualTableBytes)
       policy.residentBytes =
@@ -107,18 +126,16 @@ Plan Planner::fit(bool stream, int64_t reserve, int64_t tableReserve) {
   const Target &target = problem.target;
   int64_t capacity = target.memoryLimit - target.memoryBase - reserve;
   int64_t data = dataBytes(capacity, target), weights = search->weightBytes();
-  // Keeping a weight where it is read saves a sixth to a third of a cycle for each of its bytes.
-  constexpr double ample = 0.02, scarce = 0.4;
   if (!stream) {
-    Policy policy{.weightsPerChip =
-                      !problem.sharesWeights && weights * target.chips < data * 3 / 4};
+    Policy policy{.weightsPerChip = !problem.sharesWeights &&
+                                    double(weights * target.chips) < copyShare * double(data)};
     int64_t resident = weights * (policy.weightsPerChip ? target.chips : 1);
-    policy.transientBytes = std::max<int64_t>(data - resident - resident / 16, 32768);
-    policy.tablePrice = resident * 6 < data ? ample : scarce;
+    policy.transientBytes = std::max<int64_t>(data - withPadding(resident), leastTransientBytes);
+    policy.tablePrice = double(resident) < ampleShare * double(data) ? ample : scarce;
     policy.residentPrice = policy.tablePrice / double(problem.chipsInTurn);
     if (!needsStreaming())
       return refine(policy, capacity, tableReserve);
-    policy.residentPrice = policy.tablePrice = 1e4;
+    policy.residentPrice = policy.tablePrice = prohibitive;
     return solve(policy);
   }
 

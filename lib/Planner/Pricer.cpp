@@ -1,6 +1,6 @@
 #include "Pricer.h"
 
-#include "tilec/Planner/LocalProgram.h"
+#include "tilec/Ops/LocalProgram.h"
 #include "tilec/Planner/Weights.h"
 #include "tilec/Target/Timing.h"
 
@@ -18,7 +18,7 @@ constexpr int64_t bytesPerCall = 64, bytesPerEnd = tableEntryBytes(1) - tableEnt
 } // namespace
 
 bool Pricer::isTransient(size_t value) const {
-  return value >= problem.values.size() || problem.values[value].kind != Value::Kind::Constant;
+  return value >= problem.values.size() || problem.values[value].kind < Value::Kind::Constant;
 }
 
 bool Pricer::diesAt(const Step &step, size_t value) const {
@@ -28,11 +28,13 @@ bool Pricer::diesAt(const Step &step, size_t value) const {
 int64_t Pricer::liveBytes(const State &state) const {
   int64_t bytes = 0;
   for (auto [value, layout] : state.live)
-    bytes += isTransient(value) ? router.bytes(layout) : 0;
+    if (isTransient(value))
+      bytes += router.bytes(layout) * (value < lastUse.size() ? problem.values[value].layers : 1);
   return bytes;
 }
 
 double Pricer::lowerBound(const Step &step, const Candidate &candidate) const {
+  // An operand with replicas takes at least a paired multicast, at 8 bytes a cycle.
   int64_t cycles = candidate.cycles;
   for (size_t i = 0; i < candidate.operands.size(); ++i) {
     const Layout &layout = router[candidate.operands[i]];
@@ -42,11 +44,27 @@ double Pricer::lowerBound(const Step &step, const Candidate &candidate) const {
   return double(cycles * step.iterations);
 }
 
-Itinerary Pricer::choose(const Step &step, const State &state, const Candidate &candidate,
-                         size_t operand, bool hasPhase, int64_t room) {
+bool Pricer::needsCopy(const Step &step, size_t operand, const PricedRoute &way) const {
   const Need &need = step.needs[operand];
-  if (step.kind != Node::Kind::Compute)
-    return router.direct(need.view, state.layoutOf(need.value), candidate.results[0]);
+  if (step.kind != Node::Kind::Compute || way.operandBytes || !isTransient(step.results[0]) ||
+      aliasingOf(step.catalogue->signature.task, operand) != Aliasing::Must)
+    return false;
+  return need.from != Need::From::Value || !diesAt(step, need.value) || !isTransient(need.value);
+}
+
+PricedRoute Pricer::choose(const Step &step, const State &state, const Candidate &candidate,
+                           size_t operand, bool hasPhase, int64_t room) {
+  const Need &need = step.needs[operand];
+  if (step.kind != Node::Kind::Compute) {
+    // Several layers move at once into a slice, or into state.
+    const Shape &shape = problem.nodes[step.node].task.results[0].shape;
+    LayoutId to = candidate.results[0];
+    if (step.kind == Node::Kind::Slice)
+      to = router.stacked(to, step.layers);
+    else if (shape.size() > router[to].axes.size())
+      to = router.stacked(to, shape[0]);
+    return router.direct(need.view, state.layoutOf(need.value), to);
+  }
 
   LayoutId to = candidate.operands[operand];
   options.clear();
@@ -60,7 +78,7 @@ Itinerary Pricer::choose(const Step &step, const State &state, const Candidate &
     if (!streamed && !router[to].serial && !(problem.sharesWeights && isLarge(router[to])))
       options.push_back(router.pinned(to, need.amount));
   }
-  return std::ranges::min(options, {}, [&](const Itinerary &way) {
+  return std::ranges::min(options, {}, [&](const PricedRoute &way) {
     int64_t cycles = way.cycles + phaseCycles * (way.earlyPhase + (way.latePhase && !hasPhase));
     int64_t excess = std::max<int64_t>(0, way.stageBytes + way.landingBytes - room);
     return double(step.iterations) * (double(cycles) + double(excess) * overflowPrice) +
@@ -71,18 +89,18 @@ Itinerary Pricer::choose(const Step &step, const State &state, const Candidate &
 
 /// Three moments: the move to the stages, the move from them, and the kernels.
 int64_t Pricer::peakOf(const Step &step, const State &state, const Candidate &candidate,
-                       const std::vector<Itinerary> &ways) const {
+                       const std::vector<PricedRoute> &ways) const {
   int64_t live = liveBytes(state) + step.waitingBytes, results = 0;
   for (LayoutId result : candidate.results)
-    results += router.bytes(result);
+    results += isTransient(step.results[0]) ? router.bytes(result) * step.layers : 0;
   if (step.kind == Node::Kind::Source)
-    return live + (isTransient(step.results[0]) ? results : 0);
+    return live + results;
 
   int64_t stages = 0, landing = 0, operands = 0, kept = 0, reused = 0;
-  for (const Itinerary &way : ways)
+  for (const PricedRoute &way : ways)
     landing += way.landingBytes;
   if (step.kind != Node::Kind::Compute)
-    return live + landing + (step.kind == Node::Kind::Assemble ? results : 0);
+    return live + landing + (step.kind == Node::Kind::Carry ? 0 : results);
 
   int64_t freedEarly = 0, freed = 0;
   for (size_t i = 0; i < ways.size(); ++i) {
@@ -93,8 +111,8 @@ int64_t Pricer::peakOf(const Step &step, const State &state, const Candidate &ca
     bool dies =
         need.from == Need::From::Value && diesAt(step, need.value) && isTransient(need.value);
     if (candidate.operands[i] == candidate.results[0] && (dies || ways[i].operandBytes) &&
-        worksInPlace(step.catalogue->signature.task, i))
-      reused = router.bytes(candidate.results[0]);
+        aliasingOf(step.catalogue->signature.task, i) != Aliasing::Never)
+      reused = std::min(results, router.bytes(candidate.results[0]));
 
     bool first = true, allMoved = true, allStaged = true;
     for (size_t j = 0; dies && j < ways.size(); ++j)
@@ -120,7 +138,7 @@ Pricer::Quote Pricer::quote(const Step &step, const State &state, const Candidat
   quote.ways.reserve(step.needs.size());
   bool early = false, late = false;
   for (size_t i = 0; i < step.needs.size(); ++i) {
-    const Itinerary &way = quote.ways.emplace_back(
+    const PricedRoute &way = quote.ways.emplace_back(
         choose(step, state, candidate, i, late, std::max<int64_t>(room, 0)));
     early |= way.earlyPhase;
     late |= way.latePhase;
@@ -128,12 +146,14 @@ Pricer::Quote Pricer::quote(const Step &step, const State &state, const Candidat
     quote.calls += way.calls;
     quote.tableEntries += bytesPerEnd * way.ends;
     quote.residentBytes += way.residentBytes;
+    if (needsCopy(step, i, way))
+      quote.cycles += timing::copy(router.bytes(candidate.operands[i]));
   }
   quote.cycles += phaseCycles * (early + late * candidate.choice.chunks);
   quote.calls += early + late;
-  if (step.kind == Node::Kind::Source && !isTransient(step.results[0]))
-    quote.residentBytes =
-        router.pinned(candidate.results[0], problem.values[step.results[0]].layers).residentBytes;
+  if (step.kind == Node::Kind::Source && !isTransient(step.results[0]) &&
+      !problem.nodes[step.node].within)
+    quote.residentBytes = router.pinned(candidate.results[0], step.layers).residentBytes;
 
   quote.peakBytes = peakOf(step, state, candidate, quote.ways);
   auto overflow = double(std::max<int64_t>(0, quote.peakBytes - policy.transientBytes));
@@ -159,7 +179,9 @@ State Pricer::apply(const Step &step, const State &state, const Candidate &candi
       next.live.push_back(entry);
   const std::vector<size_t> &results = candidate.partials ? step.partialResults : step.results;
   for (size_t i = 0; step.kind != Node::Kind::Carry && i < candidate.results.size(); ++i)
-    next.live.emplace_back(results[i], candidate.results[i]);
+    next.live.emplace_back(results[i], step.kind == Node::Kind::Stack
+                                           ? router.stacked(candidate.results[i], step.layers)
+                                           : candidate.results[i]);
 
   next.last = std::make_shared<Decision>(
       state.last, step.node, step.catalogue, &candidate, std::move(quote.ways), quote.cycles,

@@ -17,7 +17,7 @@ public:
   struct Quote {
     double score = 0;
     int64_t cycles = 0, peakBytes = 0, residentBytes = 0, tableEntries = 0, calls = 0;
-    std::vector<Itinerary> ways;
+    std::vector<PricedRoute> ways;
   };
 
   /// No state's quote for this candidate has a lower score.
@@ -29,16 +29,18 @@ public:
 private:
   bool diesAt(const Step &step, size_t value) const;
   bool isTransient(size_t value) const;
-  Itinerary choose(const Step &step, const State &state, const Candidate &candidate, size_t operand,
-                   bool hasPhase, int64_t room);
+  /// Whether the kernels update an operand in place that must also stay as it is.
+  bool needsCopy(const Step &step, size_t operand, const PricedRoute &way) const;
+  PricedRoute choose(const Step &step, const State &state, const Candidate &candidate,
+                     size_t operand, bool hasPhase, int64_t room);
   int64_t peakOf(const Step &step, const State &state, const Candidate &candidate,
-                 const std::vector<Itinerary> &ways) const;
+                 const std::vector<PricedRoute> &ways) const;
 
   const Problem &problem;
   const Policy &policy;
   const std::vector<size_t> &lastUse;
   Router &router;
-  std::vector<Itinerary> options;
+  std::vector<PricedRoute> options;
 };
 
 } // namespace tilec::planner

@@ -2,11 +2,15 @@
 
 namespace tilec::planner {
 
-IndexMap storedView(const Task &task, size_t operand, const IndexMap &view) {
-  // The first operand of a fold gives the number of steps.
-  if (operand == 0 && (task.kind == TaskKind::Fold || task.kind == TaskKind::Scan))
-    return view.withoutBroadcasts(/*firstAxis=*/1);
-  return readsBroadcasts(task, operand) ? view.withoutBroadcasts() : view;
+int64_t Problem::loopRunning(const Node &node) const {
+  return node.kind == Node::Kind::Slice ? loops[node.loop].parent : node.loop;
+}
+
+int64_t Problem::iterationsOf(const Node &node) const {
+  int64_t iterations = 1;
+  for (int64_t loop = loopRunning(node); loop >= 0; loop = loops[loop].parent)
+    iterations = checkedMul(iterations, loops[loop].count);
+  return iterations;
 }
 
 static void checkPlacement(const Placement &placement, const Target &target) {

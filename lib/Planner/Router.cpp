@@ -80,7 +80,7 @@ int32_t Router::internView(const IndexMap &view, const Shape &offsets) {
   return int32_t(found - views.begin());
 }
 
-Itinerary Router::direct(int32_t view, LayoutId from, LayoutId to) {
+PricedRoute Router::direct(int32_t view, LayoutId from, LayoutId to) {
   auto [entry, isNew] =
       costs.try_emplace(uint64_t(view) << 48 | uint64_t(from) << 24 | uint64_t(to));
   MoveCost &cost = entry->second;
@@ -107,7 +107,7 @@ const std::vector<Router::Stage> &Router::stagesOf(LayoutId to) {
   return *stages;
 }
 
-Itinerary Router::fromStage(const Stage &stage, LayoutId to) const {
+PricedRoute Router::fromStage(const Stage &stage, LayoutId to) const {
   return {.stage = stage.layout,
           .cycles = (*this)[to].chunks() * stage.multicast.cycles(),
           .ends = stage.multicast.ends,
@@ -118,7 +118,7 @@ Itinerary Router::fromStage(const Stage &stage, LayoutId to) const {
           .latePhase = true};
 }
 
-void Router::addMoves(int32_t view, LayoutId from, LayoutId to, std::vector<Itinerary> &out) {
+void Router::addMoves(int32_t view, LayoutId from, LayoutId to, std::vector<PricedRoute> &out) {
   const Layout &layout = (*this)[to];
   int64_t toBeat = INT64_MAX;
   if (!layout.serial) {
@@ -128,10 +128,10 @@ void Router::addMoves(int32_t view, LayoutId from, LayoutId to, std::vector<Itin
       return;
   }
   for (const Stage &stage : stagesOf(to)) {
-    Itinerary whole = fromStage(stage, to);
+    PricedRoute whole = fromStage(stage, to);
     if (whole.cycles + whole.ends + timing::exchange(0) >= toBeat)
       continue;
-    Itinerary first = direct(view, from, stage.layout);
+    PricedRoute first = direct(view, from, stage.layout);
     whole.cycles += first.cycles;
     whole.ends += first.ends;
     whole.calls += first.calls;
@@ -141,7 +141,7 @@ void Router::addMoves(int32_t view, LayoutId from, LayoutId to, std::vector<Itin
   }
 }
 
-void Router::addHostDeliveries(LayoutId to, int64_t evenBytes, std::vector<Itinerary> &out) {
+void Router::addHostDeliveries(LayoutId to, int64_t evenBytes, std::vector<PricedRoute> &out) {
   // An input is live from the start, so it must not take much more room than an even share.
   const Layout &layout = (*this)[to];
   if (layout.replicas.empty() && !layout.serial && bytes(to) <= 2 * evenBytes + 8192)
@@ -150,21 +150,21 @@ void Router::addHostDeliveries(LayoutId to, int64_t evenBytes, std::vector<Itine
     out.emplace_back(fromStage(stage, to)).kind = Route::Kind::Host;
 }
 
-Itinerary Router::pinned(LayoutId to, int64_t layers) const {
+PricedRoute Router::pinned(LayoutId to, int64_t layers) const {
   return {.kind = Route::Kind::Pinned, .residentBytes = roundUp(bytes(to), 32) * layers};
 }
 
-Itinerary Router::spread(LayoutId to, int64_t layers, bool perChip, bool streamed) {
+PricedRoute Router::spread(LayoutId to, int64_t layers, bool perChip, bool streamed) {
   const Layout &layout = (*this)[to];
   perChip = isCopiedPerChip(layout, perChip);
   std::optional<SpreadCost> &cost = entries[to].spreads[perChip];
   if (!cost)
     cost = estimateSpread(layout, perChip, target);
-  Itinerary way{.kind = streamed ? Route::Kind::Streamed : Route::Kind::Spread,
-                .cycles = layout.chunks() * cost->move.cycles(),
-                .ends = cost->move.ends,
-                .operandBytes = bytes(to),
-                .latePhase = true};
+  PricedRoute way{.kind = streamed ? Route::Kind::Streamed : Route::Kind::Spread,
+                  .cycles = layout.chunks() * cost->move.cycles(),
+                  .ends = cost->move.ends,
+                  .operandBytes = bytes(to),
+                  .latePhase = true};
   if (streamed) {
     way.cycles += layout.chunks() * timing::host(target, cost->chipBytes, cost->pieceBytes);
     way.stageBytes = cost->pieceBytes;

@@ -13,7 +13,7 @@ using LayoutId = int32_t;
 constexpr LayoutId noLayout = -1;
 
 /// One way to bring an operand to its kernel.
-struct Itinerary {
+struct PricedRoute {
   Route::Kind kind = Route::Kind::Move;
   LayoutId stage = noLayout;
   /// Over all chunks, without the phases' fixed cost.
@@ -33,14 +33,15 @@ public:
   LayoutId intern(const Layout &layout);
   const Layout &operator[](LayoutId id) const { return entries[id].layout; }
   int64_t bytes(LayoutId id) const { return entries[id].bytes; }
+  LayoutId stacked(LayoutId row, int64_t count) { return intern((*this)[row].stacked(count)); }
   int32_t internView(const IndexMap &view, const Shape &offsets);
 
-  Itinerary direct(int32_t view, LayoutId from, LayoutId to);
+  PricedRoute direct(int32_t view, LayoutId from, LayoutId to);
   /// Each way that is not clearly worse than another.
-  void addMoves(int32_t view, LayoutId from, LayoutId to, std::vector<Itinerary> &out);
-  void addHostDeliveries(LayoutId to, int64_t evenBytes, std::vector<Itinerary> &out);
-  Itinerary pinned(LayoutId to, int64_t layers) const;
-  Itinerary spread(LayoutId to, int64_t layers, bool perChip, bool streamed);
+  void addMoves(int32_t view, LayoutId from, LayoutId to, std::vector<PricedRoute> &out);
+  void addHostDeliveries(LayoutId to, int64_t evenBytes, std::vector<PricedRoute> &out);
+  PricedRoute pinned(LayoutId to, int64_t layers) const;
+  PricedRoute spread(LayoutId to, int64_t layers, bool perChip, bool streamed);
 
   int64_t hits = 0;
 
@@ -61,7 +62,7 @@ private:
   };
 
   const std::vector<Stage> &stagesOf(LayoutId to);
-  Itinerary fromStage(const Stage &stage, LayoutId to) const;
+  PricedRoute fromStage(const Stage &stage, LayoutId to) const;
 
   const Target &target;
   std::deque<Entry> entries;

@@ -6,10 +6,20 @@ namespace tilec::planner {
 
 namespace {
 
-constexpr size_t beamWidth = 48, rivalsKept = 5;
+/// Partial plans that go on from each step. Three times as many gave the benchmarks nothing.
+constexpr size_t beamWidth = 48;
+/// Decisions of each step that the report shows.
+constexpr size_t rivalsKept = 5;
 
 int64_t evenBytes(const Shape &shape, ScalarType type, const Target &target) {
   return ceilDiv(checkedMul(product(shape), sizeOf(type)), target.totalTiles());
+}
+
+/// The same for a value's layers, each of which starts a word of its own.
+int64_t evenBytes(const Value &value, int64_t layers, const Target &target) {
+  int64_t bytes = evenBytes(value.type.shape, value.type.element, target);
+  return layers > 1 && value.kind != Value::Kind::Constant ? layers * roundUp(bytes, 8)
+                                                           : layers * bytes;
 }
 
 void sortByScore(std::vector<State> &states) {
@@ -40,24 +50,34 @@ void recordRivals(std::vector<State> &states) {
 } // namespace
 
 Search::Search(const Problem &problem)
-    : problem(problem), router(problem.target), hasSource(problem.values.size(), false) {
+    : problem(problem), router(problem.target), hasSource(problem.values.size(), false),
+      sharedWeightBytes(problem.foreignBytes) {
   findLastUses();
   for (size_t node = 0; node < problem.nodes.size(); ++node)
     steps.push_back(stepFor(node));
 
-  int64_t waiting = 0;
-  for (size_t node = steps.size(); node-- > 0;) {
-    Step &step = steps[node];
-    step.waitingBytes = waiting;
-    for (const Need &need : step.needs)
-      waiting += need.from == Need::From::Host ? need.amount : 0;
-    if (step.kind != Node::Kind::Source)
-      continue;
-    const Value &value = problem.values[step.results[0]];
-    (value.kind == Value::Kind::Input ? waiting : sharedWeightBytes) +=
-        value.layers * evenBytes(value.type.shape, value.type.element, problem.target);
-  }
+  noteWaitingBytes();
   std::ranges::stable_sort(weights, std::greater(), &Weight::tileBytes);
+}
+
+void Search::noteWaitingBytes() {
+  int64_t inputs = 0;
+  for (size_t index = steps.size(); index-- > 0;) {
+    Step &step = steps[index];
+    step.waitingBytes += inputs;
+    for (const Need &need : step.needs)
+      inputs += need.from == Need::From::Host ? need.amount : 0;
+    const Node &node = problem.nodes[index];
+    const Value &value = problem.values[step.results[0]];
+    int64_t bytes = evenBytes({node.task.results[0], value.kind}, step.layers, problem.target);
+    if (node.within)
+      continue;
+    if (step.kind == Node::Kind::Source)
+      (value.kind == Value::Kind::Input ? inputs : sharedWeightBytes) += bytes;
+    else if (step.layers > 1 && value.kind != Value::Kind::State)
+      for (size_t earlier = problem.loops[node.loop].first; earlier < index; ++earlier)
+        steps[earlier].waitingBytes += bytes;
+  }
 }
 
 void Search::findLastUses() {
@@ -66,17 +86,25 @@ void Search::findLastUses() {
   for (size_t index = 0; index < problem.nodes.size(); ++index) {
     const Node &node = problem.nodes[index];
     auto use = [&](size_t value) {
-      // What a repeat reads from outside must outlast every iteration.
-      bool fromOutside = node.iterations > 1 && definition[value] < node.firstOfBody;
-      lastUse[value] = std::max(lastUse[value], fromOutside ? node.lastOfBody : index);
+      // What a loop reads from outside must outlast every iteration.
+      size_t last = index;
+      for (int64_t loop = problem.loopRunning(node);
+           loop >= 0 && definition[value] < problem.loops[loop].first;
+           loop = problem.loops[loop].parent)
+        last = problem.loops[loop].last;
+      lastUse[value] = std::max(lastUse[value], last);
     };
     for (const Use &operand : node.operands)
       use(operand.value);
+    if (node.within)
+      use(*node.within);
     for (size_t result : node.results) {
       if (node.kind != Node::Kind::Carry)
         definition[result] = index;
       hasSource[result] = true;
       use(result);
+      if (problem.values[result].layers > 1 && node.loop >= 0)
+        lastUse[result] = std::max(lastUse[result], problem.loops[node.loop].last);
     }
   }
   for (size_t value = 0; value < lastUse.size(); ++value)
@@ -92,8 +120,14 @@ Catalogue &Search::catalogueOf(const Signature &signature) {
 
 Step Search::stepFor(size_t index) {
   const Node &node = problem.nodes[index];
-  Step step{
-      .node = index, .kind = node.kind, .results = node.results, .iterations = node.iterations};
+  Step step{.node = index,
+            .kind = node.kind,
+            .results = node.results,
+            .iterations = problem.iterationsOf(node)};
+  if (node.kind == Node::Kind::Stack)
+    step.layers = problem.loops[node.loop].count;
+  else if (node.kind == Node::Kind::Source || node.kind == Node::Kind::Slice)
+    step.layers = problem.values[node.results[0]].layers;
   Signature signature{node.task};
   for (const Use &use : node.operands) {
     const Value &value = problem.values[use.value];
@@ -115,7 +149,9 @@ Step Search::stepFor(size_t index) {
       signature.stored.push_back(std::move(shape));
   }
   step.catalogue = &catalogueOf(signature);
-  for (size_t i = 0; i < 3; ++i)
+  // Attention has the most: its values, maxima and sums.
+  constexpr size_t mostPartialResults = 3;
+  for (size_t i = 0; i < mostPartialResults; ++i)
     step.partialResults.push_back(problem.values.size() + i);
   return step;
 }
@@ -150,22 +186,20 @@ std::vector<const Candidate *> Search::candidatesFor(const Step &step, const Pin
   // Rounding lets operations with about the same room share a shortlist.
   constexpr int64_t grain = 8192;
   int64_t room = policy.transientBytes - step.waitingBytes - pricer.liveBytes(states[0]);
-  Circumstances circumstances{.residentPrice = policy.residentPrice,
-                              .weightsPerChip = policy.weightsPerChip};
+  Budget budget{.residentPrice = policy.residentPrice, .weightsPerChip = policy.weightsPerChip};
   for (const Need &need : step.needs) {
-    circumstances.isWeight.push_back(need.from == Need::From::Weight ||
-                                     need.from == Need::From::Stream);
+    budget.isWeight.push_back(need.from == Need::From::Weight || need.from == Need::From::Stream);
     if (need.from == Need::From::Stream)
-      circumstances.residentPrice = std::max(policy.residentPrice, 1.0);
+      budget.residentPrice = std::max(policy.residentPrice, 1.0);
     if (need.from == Need::From::Value &&
         (need.value >= lastUse.size() || lastUse[need.value] <= step.node))
       room += router.bytes(states[0].layoutOf(need.value)) / std::ssize(step.needs);
   }
-  circumstances.room = room / grain * grain;
+  budget.room = room / step.layers / grain * grain;
 
   std::vector<const Candidate *> candidates;
   try {
-    candidates = step.catalogue->propose(pin, circumstances);
+    candidates = step.catalogue->propose(pin, budget);
   } catch (const Error &error) {
     fail("the plan entry for '{}' is impossible: {}", problem.nodes[step.node].name, error.what());
   }
@@ -209,12 +243,14 @@ Search::States Search::advance(const Step &step, const Pin &pin, const States &s
   return next;
 }
 
-Search::States Search::carry(const Step &step, const States &states, Pricer &pricer) {
+Search::States Search::keepLayout(const Step &step, const States &states, Pricer &pricer) {
   States next;
   for (const State &state : states) {
-    LayoutId layout = state.layoutOf(step.results[0]);
+    const Node &node = problem.nodes[step.node];
+    LayoutId layout = node.layout ? router.intern(*node.layout)
+                                  : state.layoutOf(node.within.value_or(step.results[0]));
     const Candidate &candidate =
-        carries.try_emplace(layout, Candidate{.results = {layout}}).first->second;
+        givenLayouts.try_emplace(layout, Candidate{.results = {layout}}).first->second;
     next.push_back(pricer.apply(step, state, candidate, pricer.quote(step, state, candidate)));
   }
   return next;
@@ -245,11 +281,12 @@ Plan Search::run(const Policy &newPolicy) {
   chooseStreams(steps, policy.residentBytes);
   Pricer pricer(problem, policy, lastUse, router);
   States states(1);
+  states[0].estimate.residentBytes = problem.foreignBytes;
   for (const Step &step : steps) {
-    states =
-        step.kind == Node::Kind::Carry
-            ? carry(step, states, pricer)
-            : finish(step, advance(step, problem.nodes[step.node].pin, states, pricer), pricer);
+    const Node &node = problem.nodes[step.node];
+    states = step.kind == Node::Kind::Carry || node.layout || node.within
+                 ? keepLayout(step, states, pricer)
+                 : finish(step, advance(step, node.pin, states, pricer), pricer);
     prune(states);
   }
 

@@ -24,20 +24,22 @@ private:
   };
 
   void findLastUses();
+  void noteWaitingBytes();
   Catalogue &catalogueOf(const Signature &signature);
   Step stepFor(size_t node);
   void chooseStreams(std::vector<Step> &steps, int64_t residentBytes) const;
   std::vector<const Candidate *> candidatesFor(const Step &step, const Pin &pin,
                                                const States &states, const Pricer &pricer);
   States advance(const Step &step, const Pin &pin, const States &states, Pricer &pricer);
-  States carry(const Step &step, const States &states, Pricer &pricer);
+  /// For a step whose result has its layout already.
+  States keepLayout(const Step &step, const States &states, Pricer &pricer);
   States finish(const Step &step, States states, Pricer &pricer);
 
   const Problem &problem;
   Policy policy;
   Router router;
   std::deque<Catalogue> catalogues;
-  std::map<LayoutId, Candidate> carries;
+  std::map<LayoutId, Candidate> givenLayouts;
   std::vector<size_t> lastUse;
   std::vector<bool> hasSource;
   std::vector<Step> steps;

@@ -14,7 +14,7 @@ struct Decision {
   size_t node = 0;
   const Catalogue *catalogue = nullptr;
   const Candidate *candidate = nullptr;
-  std::vector<Itinerary> ways;
+  std::vector<PricedRoute> ways;
   /// The cycles of this step for one iteration, and the bytes that it needs beyond the budget.
   int64_t cycles = 0, overflow = 0;
   /// The best few other decisions at this step. They have no `previous` and no `ways`.
@@ -60,7 +60,9 @@ struct Step {
   /// Where the results go, if they are whole and if they are partial.
   std::vector<size_t> results, partialResults;
   int64_t iterations = 1;
-  /// Of inputs that wait for a later step.
+  /// For a source, a slice or a stack: how many tensors of the candidate's layout it holds.
+  int64_t layers = 1;
+  /// Of inputs and stacks that have their memory already, and get their layout at a later step.
   int64_t waitingBytes = 0;
 };
 

@@ -8,18 +8,23 @@ bool isCopiedPerChip(const Layout &layout, bool weightsPerChip) {
   return weightsPerChip || !isLarge(layout);
 }
 
-void shareWeights(const Problem &planned, const Plan &plan, Problem &problem) {
-  std::map<std::string_view, size_t> byName;
-  for (size_t i = 0; i < planned.nodes.size(); ++i)
-    byName[planned.nodes[i].name] = i;
+void shareWeights(std::span<const Planned> earlier, Problem &problem) {
+  std::map<std::string_view, const Placement *> byName;
+  for (const auto &[planned, plan] : earlier)
+    for (size_t i = 0; i < planned.nodes.size(); ++i)
+      byName.try_emplace(planned.nodes[i].name, &plan.nodes[i].main);
+
   for (Node &node : problem.nodes) {
-    // A user's grid suits the largest size only.
-    node.pin = node.finishPin = {};
     auto twin = byName.find(node.name);
-    if (node.name.empty() || twin == byName.end() ||
-        planned.nodes[twin->second].task.kind != node.task.kind)
+    if (node.name.empty() || twin == byName.end())
       continue;
-    const auto &[signature, choice, layouts, routes, rejected] = plan.nodes[twin->second].main;
+    node.pin = node.finishPin = {};
+    const Signature &signature = twin->second->signature;
+    const Choice &choice = twin->second->choice;
+    const std::vector<Route> &routes = twin->second->routes;
+    if (signature.task.kind != node.task.kind ||
+        signature.task.results[0].shape.size() != node.task.results[0].shape.size())
+      continue;
     Rule rule = ruleFor(signature, choice);
     Pin whole = pinOf(rule, choice);
     if (node.kind == Node::Kind::Source && node.task == signature.task)
@@ -28,7 +33,7 @@ void shareWeights(const Problem &planned, const Plan &plan, Problem &problem) {
       continue;
 
     for (size_t i = 0; i < std::min(routes.size(), node.operands.size()); ++i) {
-      if (routes[i].kind < Route::Kind::Spread || !isLarge(layouts.operands[i]) ||
+      if (routes[i].kind < Route::Kind::Spread || !isLarge(twin->second->layouts.operands[i]) ||
           node.operands[i].view.shape() != signature.stored[i])
         continue;
       node.pin = {.chunks = whole.chunks,

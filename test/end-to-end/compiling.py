@@ -1,6 +1,7 @@
 """Compiles a model of models.py in the current folder, and runs it."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,22 @@ def simulate(model, *flags):
     files = ["--input", "inputs.npz", "--output-dir", "results", "--stats", "run.json"]
     run("tile-sim", "model.pkg", *files, "--check", *flags)
     return [np.load(f"results/output_{number}.npy") for number in range(len(model.outputs))]
+
+
+def run_package(inputs, *flags, exit_code=0):
+    """The results of model.pkg under --check, or what it says if it is to fail."""
+    np.savez("inputs.npz", **{f"input_{number}": array for number, array in enumerate(inputs)})
+    shutil.rmtree("results", ignore_errors=True)
+    files = ["--input", "inputs.npz"] * bool(inputs) + ["--output-dir", "results"]
+    done = run("tile-sim", "model.pkg", *files, "--check", *flags, exit_code=exit_code)
+    count = len(list(Path("results").glob("*.npy")))
+    return done.stderr if exit_code else [np.load(f"results/output_{i}.npy") for i in range(count)]
+
+
+def run_text(text, inputs, flags=""):
+    Path("model.mlir").write_text(text)
+    tilec(flags)
+    return run_package(inputs)
 
 
 def error_of(model, *flags):

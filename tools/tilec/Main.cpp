@@ -4,7 +4,9 @@
 #include "tilec/Support/Text.h"
 #include "tilec/Support/Tool.h"
 
-#include <filesystem>
+#include "tilec/Target/Settings.h"
+
+
 
 using namespace tilec;
 
@@ -14,6 +16,7 @@ namespace {
 struct Flags {
   std::string target = "c600", precision, emit;
   std::optional<int64_t> tiles, chips;
+ std::vector<std::string> settings;
   bool printTarget = false, noStream = false, noConsolidate = false;
 };
 
@@ -32,7 +35,12 @@ void addFlags(CLI::App &app, CompileOptions &options, Flags &flags) {
   CLI::Option *noWeights =
       app.add_flag("--no-weights", options.withoutWeights, "Plan without weight data")
           ->excludes(weights);
-  path("--entry", options.entry, "NAME", "The function (default: the only public one, else main)");
+  app.add_option("--entry", options.entries,
+                 "The function (default: the only public one, else main). Several share their "
+                 "weights and state; name first the one that runs most often")
+      ->type_name("NAME")
+      ->take_all()
+      ->allow_extra_args(false);
   app.add_option("--shape", options.shapes, "Fix the ?s of one input")
       ->type_name("NAME=4x128")
       ->take_all()
@@ -52,7 +60,9 @@ void addFlags(CLI::App &app, CompileOptions &options, Flags &flags) {
   app.add_option("--chips", flags.chips, "Chips in the ring")
       ->type_name("N")
       ->check(CLI::PositiveNumber.description(""));
-  path("--precision", flags.precision, "", "Default: as written")
+  app.add_option("--set", flags.settings, "Change one key of the target")
+      ->type_name("KEY=VALUE")->take_all()->allow_extra_args(false);
+path("--precision", flags.precision, "", "Default: as written")
       ->check(CLI::IsMember({"f32", "f16", "f8"}));
   path("--calibrate", options.calibration, "DIR", "Sample inputs for f8, as DIR/K/input_N.npy");
   app.add_flag("--no-stream", flags.noStream, "Fail rather than stream weights from the host");
@@ -69,7 +79,9 @@ void addFlags(CLI::App &app, CompileOptions &options, Flags &flags) {
   path("--verify", options.samplesToVerify, "DIR",
        "Compare each operation with the model as written")
       ->excludes(noWeights, emit);
-  app.footer("Example: tilec model.mlir -o model.pkg --precision f16 --report model.html");
+  app.footer("MLIR's own --mlir-* flags work too, such as --mlir-timing and "
+             "--mlir-print-ir-after-all.\nExample: tilec model.mlir -o model.pkg --precision f16 "
+             "--report model.html");
 }
 
 Target targetFrom(const Flags &flags) {
@@ -77,21 +89,7 @@ Target targetFrom(const Flags &flags) {
       flags.target == "c600" ? Target{} : parseTarget(readTextFile(flags.target), flags.target);
   target.tiles = flags.tiles.value_or(target.tiles);
   target.chips = flags.chips.value_or(target.chips);
-  verify(target);
-  return target;
-}
-
-void protectInputs(const CompileOptions &options, const Flags &flags) {
-  namespace fs = std::filesystem;
-  std::error_code unused;
-  fs::path usualWeights = fs::path(options.model).replace_filename("weights.safetensors");
-  for (const std::string &output :
-       {options.output, options.stats, options.report, options.audit, options.savedPlan})
-    for (const std::string &input :
-         {options.model, options.weights, usualWeights.string(), flags.target})
-      if (fs::is_regular_file(input, unused) && fs::equivalent(input, output, unused))
-        throw Error(fmt::format("'{}' is an input, and would be overwritten", output),
-                    ExitCode::Usage);
+  return withSettings(target, flags.settings);
 }
 
 int run(int argc, char **argv) {
@@ -99,7 +97,11 @@ int run(int argc, char **argv) {
   CompileOptions options;
   Flags flags;
   addFlags(app, options, flags);
-  if (!parseCommandLine(app, argc, argv))
+  char **end = std::stable_partition(argv, argv + argc, [](std::string_view argument) {
+    return !argument.starts_with("--mlir-");
+  });
+  options.mlirFlags.assign(end, argv + argc);
+  if (!parseCommandLine(app, int(end - argv), argv))
     return 0;
 
   options.target = targetFrom(flags);
@@ -110,7 +112,8 @@ int run(int argc, char **argv) {
   if (options.model.empty() || (options.output.empty() && flags.emit.empty()))
     throw Error("give a model and an output, as in: tilec model.mlir -o model.pkg",
                 ExitCode::Usage);
-  options.targetWasGiven = app.count("--target") || flags.tiles || flags.chips;
+  options.targetFile = flags.target == "c600" ? "" : flags.target;
+options.targetWasGiven = app.count("--target") || flags.tiles || flags.chips || !flags.settings.empty();
   options.precision = parseEnum<Precision>(flags.precision).value_or(Precision::AsWritten);
   options.emit = parseEnum<Level>(flags.emit);
   if (options.emit == Level::Graph &&
@@ -118,10 +121,10 @@ int run(int argc, char **argv) {
     throw Error("--report, --stats, --audit and --save-plan need a plan, and --emit graph stops "
                 "before there is one",
                 ExitCode::Usage);
-  protectInputs(options, flags);
+  
   options.mayStream = !flags.noStream;
   options.consolidates = !flags.noConsolidate;
-  compile(options);
+ compile(options);
   return 0;
 }
 

@@ -16,7 +16,7 @@ struct CompileOptions {
   std::string model, output;
   std::string weights, calibration, samplesToVerify;
   bool withoutWeights = false;
-  std::string entry;
+  std::vector<std::string> entries;
   std::vector<std::string> shapes;
   Shape dynamicSizes;
 
@@ -29,6 +29,10 @@ struct CompileOptions {
 
   std::optional<Level> emit;
   std::string audit, report, stats;
+  /// Flags for MLIR itself, such as `--mlir-timing`.
+  std::vector<std::string> mlirFlags;
+  /// Where `target` was read from, so that no output replaces it.
+  std::string targetFile = {};
 };
 
 /// Compiles a model, writes the files that the options name, and prints a summary. Throws `Error`.

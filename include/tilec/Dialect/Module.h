@@ -19,8 +19,10 @@ struct Interface {
   int64_t size = 0;
   std::vector<Port> inputs, outputs;
   std::vector<OperationInfo> operations;
+  /// The function of the model that it was compiled from.
+  std::string entry = "main";
 };
-TILEC_RECORD(Interface, size, inputs, outputs, operations);
+TILEC_RECORD(Interface, size, inputs, outputs, operations, entry);
 
 /// Without the attribute, the ports are the function's arguments and results.
 Interface interfaceOf(mlir::func::FuncOp function);
@@ -28,10 +30,11 @@ void setInterface(mlir::func::FuncOp function, const Interface &interface);
 /// Creates an empty function, without arguments, to take the place of `function` one level down,
 /// and moves the builder into it.
 mlir::func::FuncOp createSuccessor(mlir::OpBuilder &builder, mlir::func::FuncOp function);
-/// The name of the function for a `--dynamic` size, or for 0.
-inline std::string programName(int64_t size) {
-  return size ? fmt::format("main_{}", size) : "main";
+/// The name of the function for an entry at a `--dynamic` size, or at 0. A lone entry is `main`.
+inline std::string programName(std::string_view entry, int64_t size, bool isAlone) {
+  return fmt::format("{}{}", isAlone ? "main" : entry, size ? fmt::format("_{}", size) : "");
 }
+
 llvm::SmallVector<mlir::func::FuncOp> programsOf(mlir::ModuleOp module);
 
 /// Throws for a type that the machine lacks. `index` is i64, and f64 stays f64.

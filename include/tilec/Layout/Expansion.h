@@ -18,7 +18,8 @@ struct Expansion {
 };
 
 /// `fill` is the bits of the element that goes in the padding.
-Expansion expand(const Move &move, uint64_t fill, const Target &target);
+/// With `isOnEveryTile`, tiles outside its layout have the destination too, and may be written.
+Expansion expand(const Move &move, uint64_t fill, const Target &target, bool isOnEveryTile = true);
 
 /// The runs through which the host sends a view of a port into a layout.
 std::vector<HostRun> hostRunsTo(const Layout &layout, const IndexMap &view, const Shape &portShape,

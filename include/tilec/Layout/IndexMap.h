@@ -67,6 +67,9 @@ struct IndexMap {
   /// Whether each index stays inside the source, wherever the guards hold. May err towards true.
   bool fits(const Shape &sourceShape) const;
 
+  /// The same view of each of `count` sources, which are the rows of one with a new first axis.
+  IndexMap stacked(int64_t count) const;
+
   /// Gives equal maps one form: no unit digits, no digits that could merge, no idle guards.
   void simplify();
 
@@ -75,6 +78,11 @@ struct IndexMap {
 
 /// The view `outer` of the view `inner`, if one map can say it.
 std::optional<IndexMap> compose(const IndexMap &outer, const IndexMap &inner);
+/// Views of one source as their concatenation along `axis`, if they are one view shifted in equal
+/// steps.
+std::optional<IndexMap> join(std::span<const IndexMap> views, size_t axis);
+/// The view of a list of rows that gives those at `positions`, if a few strided loops can.
+std::optional<IndexMap> viewOfRows(std::span<const int32_t> positions, int64_t width);
 /// The source as a view of the view, if the map only reorders.
 std::optional<IndexMap> invert(const IndexMap &map, const Shape &sourceShape);
 

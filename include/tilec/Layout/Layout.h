@@ -7,6 +7,8 @@
 
 #include <functional>
 
+#include <optional>
+
 namespace tilec {
 
 /// How one axis is cut. Index i lies in chunk i / period; what remains, r, lies in part r / block
@@ -78,6 +80,12 @@ struct Layout {
   bool isPadded() const;
   /// The first chunk, as a tensor whose padding counts as data.
   Layout firstChunk() const;
+
+  /// `count` tensors of this layout, end to end on each tile, as one with a new first axis. It must
+  /// have no chunks.
+  Layout stacked(int64_t count) const;
+  /// The reverse, if the first axis is whole and outermost.
+  std::optional<Layout> row() const;
 
   /// A grid that outgrows one chip is spread evenly over all of them.
   int32_t tileOf(int64_t point, const Target &target) const;

@@ -1,7 +1,7 @@
 #ifndef TILEC_PLANNER_PIN_H
 #define TILEC_PLANNER_PIN_H
 
-#include "tilec/Planner/Rule.h"
+#include "tilec/Ops/Rule.h"
 
 #include <map>
 

@@ -2,17 +2,29 @@
 #define TILEC_PLANNER_PROBLEM_H
 
 #include "tilec/Layout/IndexMap.h"
+#include "tilec/Ops/Definition.h"
 #include "tilec/Planner/Pin.h"
 
 /// What the planner is asked, and what it answers.
+///
+/// A problem is a list of nodes in the order in which they run, each of which reads views of values
+/// and defines others. A plan gives each node a `Choice`, from which the layouts of its operands
+/// and results follow, and each operand a `Route` into its layout. The best plan has the fewest
+/// cycles of those that fit a tile's memory.
 namespace tilec::planner {
 
 struct Value {
-  enum class Kind : uint8_t { Computed, Input, Constant };
+  enum class Kind : uint8_t {
+    Computed,
+    Input,
+    Constant,
+    /// It outlasts the run, or takes the place of a value that does.
+    State,
+  };
 
   TensorType type;
   Kind kind = Kind::Computed;
-  /// A constant inside a repeat may have one tensor for each iteration.
+  /// How many tensors of this type lie end to end, such as one for each iteration of a loop.
   int64_t layers = 1;
   /// Whether it stays live to the end.
   bool isOutput = false;
@@ -32,25 +44,41 @@ struct Node {
   enum class Kind : uint8_t {
     /// Runs the task.
     Compute,
-    /// Gives an input or a constant a layout that all its uses share.
+    /// Gives an input, a constant or state a layout that all its uses share.
     Source,
     /// Moves its operands into a new value.
     Assemble,
-    /// Moves its operand into the value that a repeat carries, which is results[0].
+    /// The same, once before its loop, into a value with one layer for each iteration.
+    Slice,
+    /// Moves its operand into this iteration's row of its result.
+    Stack,
+    /// Moves its operand into results[0], which has its layout already: a carried value, or state.
     Carry,
   };
 
   Kind kind = Kind::Compute;
   std::string name;
-  /// Other kinds have a Map without operands, which gives their result's type.
+  /// Other kinds have a Map without operands, which gives the type of their result, or of one row
+  /// of it.
   Task task;
   std::vector<Use> operands;
   std::vector<size_t> results;
   /// For the operation, and for the one that combines its partial results.
   Pin pin, finishPin;
-  /// If the node is in a repeat: how often it runs, and where the body ends.
-  int64_t iterations = 1;
-  size_t firstOfBody = 0, lastOfBody = 0;
+  /// The innermost loop around it, or -1.
+  int64_t loop = -1;
+  /// For a source: the layout that another program gave it.
+  std::optional<Layout> layout = {};
+  /// For a source: a value of this program whose memory holds it too, in the same layout.
+  std::optional<size_t> within = {};
+};
+
+/// Nodes [first, last] run `count` times.
+struct Loop {
+  size_t first = 0, last = 0;
+  int64_t count = 1;
+  /// The loop around it, or -1.
+  int64_t parent = -1;
 };
 
 struct Problem {
@@ -62,6 +90,14 @@ struct Problem {
   bool sharesWeights = false;
   /// If the plan is for one chip, and will be dealt out to several: how many share its weights.
   int64_t chipsInTurn = 1;
+  std::vector<Loop> loops = {};
+  /// The even share of a tile that the weights and the state of other programs take.
+  int64_t foreignBytes = 0;
+
+  /// The innermost loop in each iteration of which the node runs, or -1.
+  int64_t loopRunning(const Node &node) const;
+  /// How often the node runs.
+  int64_t iterationsOf(const Node &node) const;
 };
 
 /// What the search trades cycles against. All bytes are those of one tile.
@@ -101,6 +137,7 @@ struct Route {
 struct Rejection {
   std::string grid, reason;
   int64_t cycles = 0;
+Pin pin;
 };
 
 /// One operation, laid out.
@@ -110,6 +147,8 @@ struct Placement {
   Layouts layouts;
   std::vector<Route> routes;
   std::vector<Rejection> rejected;
+/// The estimate for one iteration, with the moves of its operands.
+int64_t cycles = 0;
 };
 
 struct NodePlan {
@@ -131,9 +170,6 @@ struct Plan {
   Estimate estimate;
   int64_t candidatesTried = 0, cacheHits = 0;
 };
-
-/// The view of an operand that is really stored: without its broadcasts, where kernels allow.
-IndexMap storedView(const Task &task, size_t operand, const IndexMap &view);
 
 /// Throws unless the plan has a legal choice for each node, within the machine's tiles, and a
 /// route that suits each operand.

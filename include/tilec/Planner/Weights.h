@@ -11,8 +11,15 @@ bool isLarge(const Layout &layout);
 /// Whether a weight in this layout is kept on every chip that uses it. A small one always is.
 bool isCopiedPerChip(const Layout &layout, bool weightsPerChip);
 
-/// Pins the nodes of `problem` so that they read their large weights as those of `planned` do.
-void shareWeights(const Problem &planned, const Plan &plan, Problem &problem);
+/// A problem that has its plan.
+struct Planned {
+  const Problem &problem;
+  Plan plan;
+};
+
+/// Pins the nodes of `problem` so that they read their large weights as the first node of the same
+/// name in `earlier` does. A pin that such a node had is dropped: it was meant for the first.
+void shareWeights(std::span<const Planned> earlier, Problem &problem);
 
 } // namespace tilec::planner
 

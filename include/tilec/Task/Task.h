@@ -7,37 +7,10 @@
 
 namespace tilec {
 
-/// The computing ops of the graph dialect. [B] is an optional batch axis.
+/// The computing ops of the graph dialect. GraphOps.td says what each means.
 enum class TaskKind : uint8_t {
-  /// `program` at each point. All operands and results have one shape. It has no Index.
-  Map,
-  /// left [B,R,K], right [B,C,K], and for f8 an i32 [] scale → [B,R,C], times 2^scale.
-  Contract,
-  /// x [K,…] → […], by `combine`.
-  Reduce,
-  /// n operands [K,…], then m initial values […] → m final values […]. `program` takes the n
-  /// elements and the m running values, in ascending k.
-  Fold,
-  /// As Fold, but the results are [K,…]: the running values after each step.
-  Scan,
-  /// table [N,W], i32 indices [M], each inside the table → [M,W].
-  Gather,
-  /// target [N,W], i32 indices [M], updates [M,W] → [N,W]. `program` takes an update and the old
-  /// value, in ascending m. An index outside the target is skipped.
-  Scatter,
-  /// x [R,W], gain [W], and bias [W] unless `form` is Rms → [R,W]. `factor` is the epsilon.
-  Norm,
-  /// x [R,W] → [R,W].
-  Softmax,
-  /// q [B,Q,D], k [B,S,D], v [B,S,E], optional bias [B,Q,S] → softmax(factor·q·kᵀ + bias)·v.
-  Attention,
-  /// f16 x, and an optional bias of its shape → the tanh form of gelu(x + bias).
-  Gelu,
-  /// x, i32 [] scale → the f8 codes of x / 2^scale.
-  Quantize,
-  /// Only after planning: the parts of an attention, values [P,B,Q,E] with their f32 maxima and
-  /// sums [P,B,Q] → [B,Q,E].
-  Merge,
+#define TILEC_OP(Name, mnemonic) Name,
+#include "tilec/Task/Kinds.def"
 };
 std::span<const std::string_view> enumNames(TaskKind);
 
@@ -68,17 +41,14 @@ struct Task {
   bool operator==(const Task &) const = default;
 };
 
-/// Throws unless the types are those that the kind asks for above.
-void verify(const Task &task);
+/// Whether a scatter's program only takes the update.
+inline bool overwrites(const Task &scatter) {
+  const Instruction &result = scatter.program.instructions[scatter.program.results[0]];
+  return result.opcode == Opcode::Input && result.immediate == 0;
+}
 
 /// The bits that leave any value as it is under `combine`.
 uint64_t identityOf(Combine combine, ScalarType type);
-/// The bits that an operand's padding must hold, if kernels carry it into live values.
-std::optional<uint64_t> paddingOf(const Task &task, size_t operand);
-/// Whether kernels can read a broadcast operand from a single copy.
-bool readsBroadcasts(const Task &task, size_t operand);
-int64_t multiplyAddsOf(const Task &task);
-
 } // namespace tilec
 
 #endif // TILEC_TASK_TASK_H

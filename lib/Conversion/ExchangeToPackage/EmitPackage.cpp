@@ -21,7 +21,7 @@ void writeLayer(const WeightImage &weight, int64_t layer, const Tensor &tensor,
   IndexMap identity = IndexMap::identity(tensor.shape);
   Move move{whole, identity, layout, {}, /*fromHost=*/true};
   int64_t layers = std::ssize(weight.layers), bytes = layout.bytes();
-  if (weight.keeping == Keeping::Pinned)
+  if (weight.isInPlace())
     return parallelFor(layout.shardCount(), [&](int64_t number) {
       writeShard(move, layout.shard(number), tensor.data.get(), weight.fill,
                  section.subspan((number * layers + layer) * weight.pinnedStride(), bytes));

@@ -2,6 +2,7 @@
 #include "tilec/Dialect/Mid/IR/MidOps.h"
 #include "tilec/Planner/Planner.h"
 #include "tilec/Planner/Weights.h"
+#include "tilec/Planner/PlanFile.h"
 
 using namespace mlir;
 
@@ -14,13 +15,14 @@ using planner::Placement;
 using planner::Route;
 using planner::Use;
 
-OperationInfo infoOf(const Node &node, const Placement &placement, Operation *op) {
+OperationInfo infoOf(const Node &node, const Placement &placement, Operation *op,
+                     int64_t iterations) {
   const Task &task = node.task;
   OperationInfo info{.name = node.name,
                      .kind = node.kind == Node::Kind::Compute ? std::string(nameOf(task.kind))
                                                               : "concat",
                      .location = placeOf(op->getLoc()),
-                     .multiplyAdds = checkedMul(multiplyAddsOf(task), node.iterations)};
+                     .multiplyAdds = checkedMul(multiplyAddsOf(task), iterations)};
   auto list = [](const std::vector<TensorType> &types) {
     return llvm::join(
         llvm::map_range(types,
@@ -28,7 +30,7 @@ OperationInfo infoOf(const Node &node, const Placement &placement, Operation *op
         ", ");
   };
   info.shapes = (task.operands.empty() ? "" : list(task.operands) + " → ") + list(task.results);
-  ScalarType type = (task.kind == TaskKind::Contract ? task.operands : task.results)[0].element;
+  ScalarType type = (multiplyAddsOf(task) ? task.operands : task.results)[0].element;
   info.precision = isF8(type) ? "f8" : nameOf(type);
 
   Rule rule = ruleFor(placement.signature, placement.choice);
@@ -38,19 +40,20 @@ OperationInfo infoOf(const Node &node, const Placement &placement, Operation *op
                          placement.choice.blocks[axis],
                          axis == rule.inner ? placement.choice.chunks : 1});
   for (const planner::Rejection &rejection : placement.rejected)
-    info.rejected.push_back({rejection.grid, rejection.reason, rejection.cycles});
+    info.rejected.push_back({rejection.grid, rejection.reason, rejection.cycles, toJson(rejection.pin)});
+info.estimatedCycles = placement.cycles;
   return info;
 }
 
 /// Nothing, unless the route is a weight's.
-std::optional<Keeping> keepingOf(Route::Kind kind) {
+std::optional<Residence> residenceOf(Route::Kind kind) {
   switch (kind) {
   case Route::Kind::Pinned:
-    return Keeping::Pinned;
+    return Residence::Pinned;
   case Route::Kind::Spread:
-    return Keeping::Spread;
+    return Residence::Spread;
   case Route::Kind::Streamed:
-    return Keeping::Streamed;
+    return Residence::Streamed;
   default:
     return std::nullopt;
   }
@@ -68,18 +71,20 @@ public:
     for (size_t index = 0; index < problem.nodes.size(); ++index) {
       const Node &node = problem.nodes[index];
       location = graph.ops[index]->getLoc();
-      if (node.iterations > 1 && index == node.firstOfBody)
-        enterRepeat(node);
+      while (nextLoop < problem.loops.size() && problem.loops[nextLoop].first == index)
+        enterRepeat();
       if (!node.name.empty() && node.kind != Node::Kind::Source) {
         origin = int32_t(interface.operations.size());
-        interface.operations.push_back(infoOf(node, plan.nodes[index].main, graph.ops[index]));
+        interface.operations.push_back(
+            infoOf(node, plan.nodes[index].main, graph.ops[index], problem.iterationsOf(node)));
       }
-      build(node, plan.nodes[index]);
-      if (node.iterations > 1 && index == node.lastOfBody)
+      build(index);
+      if (node.loop >= 0 && problem.loops[node.loop].last == index)
         leaveRepeat();
     }
-    for (const auto &[port, value, view] : graph.outputs)
-      mid::OutputOp::create(ops, location, placed[value], port, view);
+    for (const auto &[port, value, view, row] : graph.outputs)
+      mid::OutputOp::create(ops, location, placed[value], port, view,
+                            row ? ops.getI64IntegerAttr(*row) : nullptr);
     setInterface(function, interface);
   }
 
@@ -100,12 +105,12 @@ private:
                                        fill);
   }
 
-  Value constant(const Use &use, const Layout &layout, Keeping keeping, uint64_t fill) {
-    bool perChip = keeping != Keeping::Pinned && problem.target.chips > 1 &&
+  Value constant(const Use &use, const Layout &layout, Residence residence, uint64_t fill) {
+    bool perChip = residence != Residence::Pinned && problem.target.chips > 1 &&
                    planner::isCopiedPerChip(layout, plan.policy.weightsPerChip &&
-                                                        keeping != Keeping::Streamed);
-    return create<mid::ConstantOp>(layout, keeping, graph.sources[use.value].layers, use.view, fill,
-                                   perChip);
+                                                        residence != Residence::Streamed);
+    return create<mid::ConstantOp>(layout, residence, graph.sources[use.value].layers, use.view,
+                                   fill, perChip);
   }
 
   /// `source` is null unless the route is a move.
@@ -116,14 +121,14 @@ private:
     uint64_t fill = use.view.guards.empty()
                         ? paddingOf(placement.signature.task, operand).value_or(0)
                         : use.fill;
-    if (std::optional<Keeping> keeping = keepingOf(kind))
-      return constant(use, layout, *keeping, fill);
+    if (std::optional<Residence> residence = residenceOf(kind))
+      return constant(use, layout, *residence, fill);
     if (kind == Route::Kind::Move && !stage && mid::layoutOf(source) == layout &&
         use.view.isIdentity(shapeOf(source)))
       return source;
     Value value =
         kind == Route::Kind::Host
-            ? create<mid::InputOp>(first, graph.sources[use.value].port, use.view)
+            ? create<mid::InputOp>(first, ArrayRef(graph.sources[use.value].ports), use.view)
             : redistribute(source, use.view, first, stage ? Reason::Layout : reason, fill);
     return stage ? redistribute(value, IndexMap::identity(layout.shape()), layout, reason) : value;
   }
@@ -133,7 +138,7 @@ private:
       return mid::placedType(ops.getContext(), layout);
     });
     auto op = mid::ComputeOp::create(ops, location, types, placement.signature, placement.choice,
-                                     operands);
+                                     operands, false, false);
     setOrigin(op, origin);
     return op.getResults();
   }
@@ -154,47 +159,86 @@ private:
       placed[id] = result;
   }
 
-  void build(const Node &node, const planner::NodePlan &chosen) {
-    if (node.kind == Node::Kind::Compute)
-      return buildCompute(node, chosen);
-    const Layout &layout = chosen.main.layouts.results[0];
-    size_t id = node.results[0];
-    if (node.kind == Node::Kind::Source) {
-      Use whole{id, IndexMap::identity(layout.shape())};
-      int64_t port = graph.sources[id].port;
-      placed[id] = port >= 0 ? create<mid::InputOp>(layout, port, whole.view)
-                             : constant(whole, layout, Keeping::Pinned, 0);
-      return;
-    }
+  Value buildSource(const Node &node, const Layout &layout) {
+    const GraphProblem::Source &source = graph.sources[node.results[0]];
+    Use whole{node.results[0], source.view.value_or(IndexMap::identity(layout.shape()))};
+    return source.state    ? create<mid::LoadOp>(layout, source.state)
+           : source.layers ? constant(whole, layout, Residence::Pinned, 0)
+                           : create<mid::InputOp>(layout, ArrayRef(source.ports), whole.view);
+  }
+
+  Value assemble(const Node &node, const Layout &layout) {
     auto sources =
         llvm::map_to_vector(node.operands, [&](const Use &use) { return placed[use.value]; });
     auto views = llvm::map_to_vector(node.operands, [](const Use &use) { return use.view; });
     const Shape &offsets = node.operands.back().offsets;
-    Value whole = redistribute(sources, views, layout, Reason::Layout, node.operands[0].fill,
-                               llvm::find_if(offsets, std::identity()) - offsets.begin());
-    (node.kind == Node::Kind::Carry ? yields.emplace_back() : placed[id]) = whole;
+    return redistribute(sources, views, layout, Reason::Layout, node.operands[0].fill,
+                        llvm::find_if(offsets, std::identity()) - offsets.begin());
   }
 
-  void enterRepeat(const Node &first) {
-    carried.clear();
-    yields.clear();
-    for (size_t index = first.firstOfBody; index <= first.lastOfBody; ++index)
-      if (problem.nodes[index].kind == Node::Kind::Carry)
-        carried.push_back(problem.nodes[index].results[0]);
-    auto initial = llvm::map_to_vector(carried, [&](size_t id) { return placed[id]; });
-    auto repeat = mid::RepeatOp::create(ops, location, ValueRange(initial).getTypes(),
-                                        first.iterations, initial);
-    Block *body = ops.createBlock(&repeat.getRegion());
-    for (size_t id : carried)
-      placed[id] = body->addArgument(placed[id].getType(), location);
+  void build(size_t index) {
+    const Node &node = problem.nodes[index];
+    if (node.kind == Node::Kind::Compute)
+      return buildCompute(node, plan.nodes[index]);
+    const Layout &layout = plan.nodes[index].main.layouts.results[0];
+    auto valueIn = [&](const Layout &whole) {
+      return node.kind == Node::Kind::Source ? buildSource(node, whole) : assemble(node, whole);
+    };
+    size_t id = node.results[0];
+    if (auto store = graph.stores.find(index); store != graph.stores.end()) {
+      int64_t count = std::ssize(store->second);
+      Value next = valueIn(count > 1 ? layout.stacked(count) : layout);
+      setOrigin(mid::StoreOp::create(ops, location, next, store->second), origin);
+    } else if (node.kind == Node::Kind::Carry || node.kind == Node::Kind::Stack) {
+      open.back().yields.push_back(valueIn(layout));
+    } else if (graph.sources[id].isSliced) {
+      OpBuilder::InsertPoint inside = ops.saveInsertionPoint();
+      ops.setInsertionPoint(open.back().repeat);
+      Value stack = valueIn(layout.stacked(problem.loops[node.loop].count));
+      ops.restoreInsertionPoint(inside);
+      placed[id] = create<mid::SliceOp>(layout, stack);
+    } else {
+      placed[id] = valueIn(layout);
+    }
+  }
+
+  void enterRepeat() {
+    const planner::Loop &loop = problem.loops[nextLoop];
+    OpenRepeat &opened = open.emplace_back();
+    SmallVector<Value> initial;
+    SmallVector<Type> types;
+    for (size_t index = loop.first; index <= loop.last; ++index) {
+      const Node &node = problem.nodes[index];
+      bool isCarried = node.kind == Node::Kind::Carry;
+      if (node.loop != int64_t(nextLoop) || (!isCarried && node.kind != Node::Kind::Stack))
+        continue;
+      const Layout &layout = plan.nodes[index].main.layouts.results[0];
+      opened.results.push_back(node.results[0]);
+      types.push_back(
+          mid::placedType(ops.getContext(), isCarried ? layout : layout.stacked(loop.count)));
+      if (isCarried)
+        initial.push_back(placed[node.results[0]]);
+    }
+    opened.repeat = mid::RepeatOp::create(ops, location, types, loop.count, initial);
+    Block *body = ops.createBlock(&opened.repeat.getRegion());
+    for (auto [id, first] : llvm::zip(opened.results, initial))
+      placed[id] = body->addArgument(first.getType(), location);
+    ++nextLoop;
   }
 
   void leaveRepeat() {
-    Operation *repeat = mid::YieldOp::create(ops, location, yields)->getParentOp();
-    ops.setInsertionPointAfter(repeat);
-    for (auto [id, result] : llvm::zip(carried, repeat->getResults()))
+    OpenRepeat closed = open.pop_back_val();
+    mid::YieldOp::create(ops, location, closed.yields);
+    ops.setInsertionPointAfter(closed.repeat);
+    for (auto [id, result] : llvm::zip(closed.results, closed.repeat.getResults()))
       placed[id] = result;
   }
+
+  struct OpenRepeat {
+    mid::RepeatOp repeat;
+    std::vector<size_t> results;
+    SmallVector<Value> yields;
+  };
 
   const GraphProblem &graph;
   const planner::Problem &problem;
@@ -204,8 +248,9 @@ private:
   Interface interface;
   int32_t origin = -1;
   std::vector<Value> placed;
-  std::vector<size_t> carried;
-  SmallVector<Value> yields;
+  /// The repeats around the node at hand, outermost first.
+  SmallVector<OpenRepeat, 2> open;
+  size_t nextLoop = 0;
 };
 
 } // namespace

@@ -1,4 +1,5 @@
 #include "Importer.h"
+#include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
@@ -22,6 +23,7 @@ const llvm::StringMap<Opcode> &directOps() {
       {"maximumf", Max}, {"maxsi", Max}, {"maxs", Max}, {"maxui", MaxU}, {"maxu", MaxU},
       {"minimumf", Min}, {"minsi", Min}, {"mins", Min}, {"minui", MinU}, {"minu", MinU},
       {"maxnumf", MaxNum}, {"minnumf", MinNum}, {"andi", And}, {"ori", Or}, {"xori", Xor},
+      {"and", And}, {"or", Or}, {"xor", Xor}, {"shl", Shl}, {"shrs", Shr}, {"shru", ShrU},
       {"shli", Shl}, {"shrsi", Shr}, {"shrui", ShrU}, {"ctpop", PopCount}, {"ctlz", LeadingZeros},
       {"cttz", TrailingZeros}, {"powf", Pow}, {"ipowi", Pow}, {"copysign", CopySign},
       {"floor", Floor}, {"ceil", Ceil}, {"trunc", Trunc}, {"round", Round}, {"roundeven", RoundEven},
@@ -83,6 +85,8 @@ Id ScalarImporter::roundedDivision(Id a, Id b, bool up) {
 std::optional<Id> ScalarImporter::importArithmetic(Operation *op, const std::vector<Id> &args) {
   ScalarType type = machineTypeOf(op->getResult(0).getType());
   StringRef name = op->getName().stripDialect();
+  if (auto narrowing = dyn_cast<arith::TruncFOp>(op); narrowing && narrowing.getRoundingmode())
+    return narrowWithRounding(e, args[0], type, *narrowing.getRoundingmode());
   auto real = [&](double value) { return e.number(e.typeOf(args[0]), value); };
   if (auto direct = directOps().find(name); direct != directOps().end()) {
     if (direct->second == Bitcast && tilec::sizeOf(type) != tilec::sizeOf(e.typeOf(args[0])))
@@ -93,19 +97,24 @@ std::optional<Id> ScalarImporter::importArithmetic(Operation *op, const std::vec
   }
   if (auto cmp = dyn_cast<arith::CmpIOp>(op))
     return compare(outcomesOf(cmp.getPredicate()), args[0], args[1]);
+  // The two dialects number their predicates alike.
+  if (auto cmp = dyn_cast<index::CmpOp>(op))
+    return compare(outcomesOf(arith::CmpIPredicate(cmp.getPred())), args[0], args[1]);
+  if (isa<index::SizeOfOp>(op))
+    return e.integer(type, 64);
   if (auto cmp = dyn_cast<arith::CmpFOp>(op))
     return e.compare(outcomesOf(cmp.getPredicate()), args[0], args[1]);
   if (name == "select")
     return e.select(args[0], args[1], args[2]);
   if (name == "fma")
-    return e.apply(Add, e.apply(Mul, args[0], args[1]), args[2]);
+    return fusedMultiplyAdd(e, args[0], args[1], args[2]);
   if (name == "fpowi")
-    return e.apply(Pow, args[0], e.convert(args[1], type));
+    return integerPower(e, args[0], args[1]);
   if (name == "clampf")
     return e.apply(Max, e.apply(Min, args[0], args[2]), args[1]);
-  if (name == "ceildivsi" || name == "floordivsi")
-    return roundedDivision(args[0], args[1], name == "ceildivsi");
-  if (name == "ceildivui") {
+  if (name.starts_with("ceildivs") || name.starts_with("floordivs"))
+    return roundedDivision(args[0], args[1], name.starts_with("ceil"));
+  if (name.starts_with("ceildivu")) {
     Id inexact = e.compare(Less | Greater, e.apply(RemU, args[0], args[1]), real(0));
     return e.apply(Add, e.apply(DivU, args[0], args[1]), e.convert(inexact, type, ConvertU));
   }

@@ -1,6 +1,8 @@
 #include "Importer.h"
+
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "tilec/Support/Limits.h"
 
 using namespace mlir;
 
@@ -39,16 +41,51 @@ Value Importer::importConstant(Attribute value, Type type) {
   return builder.create<graph::LiteralOp>(result, cast<ElementsAttr>(value));
 }
 
-Value Importer::importGlobal(Operation *load, SymbolRefAttr name) {
-  auto global = symbols.lookupNearestSymbolFrom<ml_program::GlobalOp>(load, name);
-  if (!global || global.getIsMutable() || !global.getValueAttr())
-    fail("a global must be constant, and have a value");
+llvm::SetVector<Operation *> globalsAccessedBy(Operation *op, bool onlyWritten) {
+  SymbolTableCollection symbols;
+  llvm::SetVector<Operation *> globals, scopes;
+  scopes.insert(op);
+  for (size_t next = 0; next < scopes.size(); ++next)
+    scopes[next]->walk([&](Operation *inner) {
+      if (auto call = dyn_cast<func::CallOp>(inner)) {
+        if (Operation *callee = symbols.lookupNearestSymbolFrom(call, call.getCalleeAttr()))
+          scopes.insert(callee);
+      } else if (isa<ml_program::GlobalStoreOp>(inner) ||
+                 (!onlyWritten && isa<ml_program::GlobalLoadOp>(inner))) {
+        auto global = symbols.lookupNearestSymbolFrom<ml_program::GlobalOp>(
+            inner, inner->getAttrOfType<SymbolRefAttr>("global"));
+        if (global && global.getIsMutable())
+          globals.insert(global);
+      }
+    });
+  return globals;
+}
+
+ml_program::GlobalOp Importer::globalOf(Operation *access) {
+  auto global = symbols.lookupNearestSymbolFrom<ml_program::GlobalOp>(
+      access, access->getAttrOfType<SymbolRefAttr>("global"));
+  if (!global || (global.getIsMutable() && !state.contains(global)))
+    fail("it must name a global, which is mutable only if it is not loaded as a constant");
+  return global;
+}
+
+void Importer::importStore(ml_program::GlobalStoreOp store) {
+  Value next = (*this)[store.getValue()], &present = state[globalOf(store)];
+  if (!present || next.getType() != present.getType())
+    fail("it must store a value of its global's shape, in a mutable global");
+  present = next;
+}
+
+Value Importer::importGlobal(ml_program::GlobalOp global) {
+  auto tensor = dyn_cast<RankedTensorType>(global.getType());
+  if (isa<ShapedType>(global.getType()) && (!tensor || !tensor.hasStaticShape()))
+    fail("a global must be a scalar, or a tensor with a static shape");
+  TensorType type{machineTypeOf(global.getType()), tensor ? tensor.getShape().vec() : Shape()};
+  checkShape(type.shape, limits::elements);
+  if (!global.getValueAttr())
+    return builder.splat(type, 0);
   if (!isa<ml_program::ExternAttr>(global.getValueAttr()))
     return importConstant(global.getValueAttr(), global.getType());
-  auto tensor = dyn_cast<RankedTensorType>(global.getType());
-  if (!tensor || !tensor.hasStaticShape())
-    fail("a weight must be a tensor with a static shape");
-  TensorType type = resolve(tensor, {});
   return product(type.shape) ? builder.create<graph::WeightOp>(type, global.getSymName())
                              : builder.splat(type, 0);
 }

@@ -1,6 +1,8 @@
 #include "Importer.h"
+
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tilec/Support/Numbers.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -36,18 +38,8 @@ Values Importer::importControl(Operation *op) {
       fail("the function '{}' has no body, or has branches", call.getCallee().str());
     return importBlock(callee.front(), (*this)[call.getOperands()]);
   }
-  if (auto loop = dyn_cast<scf::ForOp>(op)) {
-    Values carried = (*this)[loop.getInitArgs()];
-    int64_t end = sizeOf(loop.getUpperBound()), step = sizeOf(loop.getStep());
-    if (step < 1)
-      fail("its step is {}", step);
-    TensorType counter{machineTypeOf(loop.getInductionVar().getType()), {}};
-    for (int64_t i = sizeOf(loop.getLowerBound()); i < end; i = checkedAdd(i, step)) {
-      carried.insert(carried.begin(), builder.splat(counter, encodeInteger(counter.element, i)));
-      carried = importBlock(*loop.getBody(), carried);
-    }
-    return carried;
-  }
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    return importFor(loop);
   if (auto loops = dyn_cast<scf::ForallOp>(op))
     return importForall(loops);
   if (auto scope = dyn_cast<scf::ExecuteRegionOp>(op)) {
@@ -71,14 +63,32 @@ Values Importer::importControl(Operation *op) {
     }
   }
 
-  auto branch = cast<scf::IfOp>(op);
+  return importIf(cast<scf::IfOp>(op));
+}
+
+Values Importer::importIf(scf::IfOp branch) {
   Value condition = (*this)[branch.getCondition()];
-  if (std::optional<Shape> known = integersOf(condition); known || branch.getNumResults() == 0) {
-    Block *taken = !known ? nullptr : known->front() ? branch.thenBlock() : branch.elseBlock();
-    return taken ? importBlock(*taken, {}) : Values();
-  }
-  Values results = importBlock(*branch.thenBlock(), {}),
-         others = importBlock(*branch.elseBlock(), {});
+  auto importSide = [&](bool isThen) {
+    Block *side = isThen ? branch.thenBlock() : branch.elseBlock();
+    return side ? importBlock(*side, {}) : Values();
+  };
+  if (std::optional<Shape> known = integersOf(condition))
+    return importSide(known->front());
+  llvm::SetVector<Operation *> written = globalsAccessedBy(branch, /*onlyWritten=*/true);
+  if (branch.getNumResults() == 0 && written.empty())
+    return {};
+
+  // The machine cannot branch, so both sides are computed. Either may be the one that is not meant,
+  // so neither says which inputs are valid.
+  llvm::SaveAndRestore ranges(inputs);
+  auto outcomeOf = [&](bool isThen) {
+    llvm::SaveAndRestore before(state);
+    Values outcome = importSide(isThen);
+    for (Operation *global : written)
+      outcome.push_back(state[global]);
+    return outcome;
+  };
+  Values results = outcomeOf(true), others = outcomeOf(false);
   for (auto [result, other] : llvm::zip(results, others)) {
     if (typeOf(result) != typeOf(other))
       fail("the shape of its result depends on data");
@@ -86,6 +96,8 @@ Values Importer::importControl(Operation *op) {
     result = e.materialize(builder, e.select(e.leaf(builder.broadcast(condition, e.shape)),
                                              e.leaf(result), e.leaf(other)));
   }
+  for (Operation *global : llvm::reverse(written))
+    state[global] = results.pop_back_val();
   return results;
 }
 

@@ -11,9 +11,6 @@ using namespace mlir;
 
 namespace tilec::importing {
 
-/// Loops and calls can multiply a short file many times over.
-static constexpr int64_t mostOps = 500'000;
-
 ScalarType machineTypeOf(Type type) {
   ScalarType declared = scalarTypeOf(getElementTypeOrSelf(type));
   return declared == ScalarType::F64 ? ScalarType::F32 : declared;
@@ -54,14 +51,11 @@ std::optional<Shape> Importer::integersOf(Value value) const {
     return std::nullopt;
   if (std::optional<uint64_t> bits = splatOf(graph::termOf(value)))
     return Shape(product(shape), decodeInteger(type, *bits));
-  if (!graph::looksConstant(value))
+  std::optional<Tensor> known = graph::tryToEvaluate(value);
+  if (!known)
     return std::nullopt;
-  try {
-    Tensor tensor = convert(graph::Interpreter().run(value)[0], ScalarType::I64);
-    return Shape(tensor.as<int64_t>(), tensor.as<int64_t>() + tensor.elements());
-  } catch (const Error &) {
-    return std::nullopt; // It depends on a weight.
-  }
+  Tensor tensor = convert(*known, ScalarType::I64);
+  return Shape(tensor.as<int64_t>(), tensor.as<int64_t>() + tensor.elements());
 }
 
 int64_t Importer::sizeOf(OpFoldResult size) const {
@@ -92,7 +86,9 @@ TensorType Importer::resolve(Type type, ValueRange dynamicSizes) const {
 void Importer::restrictInput(Expression &e, Id id, int64_t low, int64_t high) {
   const graph::Term *term = e.termAt(e.unwidened(id));
   auto input = term ? dyn_cast<BlockArgument>(term->base) : nullptr;
-  if (!input || !invert(term->view.withoutBroadcasts(), shapeOf(input)))
+  if (!input || !isa<func::FuncOp>(input.getOwner()->getParentOp()) ||
+      input.getArgNumber() >= inputs.size() ||
+      !invert(term->view.withoutBroadcasts(), shapeOf(input)))
     return;
   Shape &range = inputs[input.getArgNumber()].range;
   range =
@@ -102,8 +98,14 @@ void Importer::restrictInput(Expression &e, Id id, int64_t low, int64_t high) {
 Values Importer::importOp(Operation *op) {
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
     return {importConstant(constant.getValue(), constant.getType())};
-  if (isa<ml_program::GlobalLoadConstOp, ml_program::GlobalLoadOp>(op))
-    return {importGlobal(op, op->getAttrOfType<SymbolRefAttr>("global"))};
+  if (isa<ml_program::GlobalLoadConstOp, ml_program::GlobalLoadOp>(op)) {
+    ml_program::GlobalOp global = globalOf(op);
+    return {global.getIsMutable() ? state.at(global) : importGlobal(global)};
+  }
+  if (auto store = dyn_cast<ml_program::GlobalStoreOp>(op)) {
+    importStore(store);
+    return {};
+  }
   if (isa<func::CallOp, scf::ForOp, scf::ForallOp, scf::IfOp, scf::IndexSwitchOp, scf::WhileOp,
           scf::ExecuteRegionOp>(op))
     return importControl(op);

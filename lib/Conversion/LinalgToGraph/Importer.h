@@ -2,6 +2,7 @@
 #define TILEC_LIB_CONVERSION_LINALGTOGRAPH_IMPORTER_H
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tilec/Conversion/LinalgToGraph.h"
 #include "tilec/Dialect/Graph/Expression.h"
@@ -16,13 +17,16 @@ using mlir::Operation;
 using mlir::Value;
 using Id = Expression::Id;
 
+using Refusals = llvm::SmallVector<std::pair<mlir::Location, std::string>>;
+
 /// Walks a function as an interpreter would, but with graph values for data. Every value gets a
 /// static shape and scalars fold as they are met, which is all that dynamic sizes need. A scalar is
 /// a tensor of rank 0.
 class Importer {
 public:
-  Importer(mlir::OpBuilder &ops, std::vector<Port> &inputs, const ImportOptions &options)
-      : builder(ops, ops.getUnknownLoc()), inputs(inputs), options(options) {}
+  Importer(mlir::OpBuilder &ops, std::vector<Port> &inputs, const ImportOptions &options,
+           int64_t &elided)
+      : builder(ops, ops.getUnknownLoc()), inputs(inputs), options(options), elided(elided) {}
 
   /// Returns the operands of the block's terminator.
   Values importBlock(mlir::Block &block, llvm::ArrayRef<Value> arguments);
@@ -39,25 +43,47 @@ public:
   TensorType resolve(mlir::Type type, mlir::ValueRange dynamicSizes) const;
 
   Value importConstant(mlir::Attribute value, mlir::Type type);
+  /// The value with which a global starts.
+  Value importGlobal(mlir::ml_program::GlobalOp global);
   /// If `id` is all of an input, makes the simulator refuse values outside [low, high].
   void restrictInput(Expression &e, Id id, int64_t low, int64_t high);
 
   Builder builder;
+  /// The present value of each mutable global.
+  llvm::DenseMap<Operation *, Value> state;
+  /// Whether some loop was not written out.
+  bool keptLoop = false;
   /// Where, and why, for each op that cannot be compiled.
-  std::vector<std::pair<mlir::Location, std::string>> refusals;
+  Refusals refusals;
 
 private:
   Values importOp(Operation *op);
   Values importControl(Operation *op);
+  Values importFor(mlir::scf::ForOp loop);
+  /// Nothing, if the loop must be written out.
+  std::optional<Values> importAsRepeat(mlir::scf::ForOp loop, int64_t first, int64_t step,
+                                       int64_t count);
+  Values importIf(mlir::scf::IfOp branch);
   Values importForall(mlir::scf::ForallOp op);
-  Value importGlobal(Operation *load, mlir::SymbolRefAttr name);
+  void importStore(mlir::ml_program::GlobalStoreOp store);
+  mlir::ml_program::GlobalOp globalOf(Operation *access);
 
   std::vector<Port> &inputs;
   const ImportOptions &options;
+  /// How many constants without data have been given a name.
+  int64_t &elided;
   llvm::DenseMap<Value, Value> values;
   mlir::SymbolTableCollection symbols;
-  int64_t depth = 0, opsImported = 0, elided = 0;
+  int64_t depth = 0, opsImported = 0;
+  /// How often the op at hand runs.
+  int64_t iterations = 1;
 };
+
+/// Loops and calls can multiply a short file many times over.
+constexpr int64_t mostOps = 500'000;
+
+/// The mutable globals that an op, or a function that it calls, reads or writes.
+llvm::SetVector<Operation *> globalsAccessedBy(Operation *op, bool onlyWritten);
 
 /// Thrown for an op whose operand was refused: it adds nothing to say so again.
 struct AlreadyRefused {};
@@ -98,11 +124,18 @@ private:
   int64_t depth = 0, opsImported = 0;
 };
 
+// ExactArithmetic.cpp: what the machine has no one instruction for.
+Id fusedMultiplyAdd(Expression &e, Id a, Id b, Id addend);
+Id narrowWithRounding(Expression &e, Id x, ScalarType type, mlir::arith::RoundingMode mode);
+Id integerPower(Expression &e, Id x, Id exponent);
+
 /// The element of a graph value at these subscripts: a view if they are affine, else a gather.
 Id extract(Builder &builder, Expression &e, Value tensor, llvm::ArrayRef<Id> subscripts);
 /// `target` with each point's update combined into the element at its subscripts, in order.
 Value scatter(Builder &builder, Expression &e, Value target, llvm::ArrayRef<Id> subscripts,
               Id update, const ScalarProgram &combine);
+/// Makes the simulator refuse an input that, as a subscript, would reach outside `extent` elements.
+void restrictSubscript(Importer &importer, Expression &e, Id subscript, int64_t extent);
 /// The scatter program that overwrites.
 ScalarProgram overwrite(ScalarType type);
 
@@ -121,8 +154,11 @@ Values importTMTensorOp(Importer &importer, Operation *op);
 
 /// Runs upstream's conversions on TOSA, and on the linalg ops that are not one loop nest.
 void lowerWithUpstream(mlir::ModuleOp module);
-/// The entry's ports, with `--shape` applied, and `size` for each `?` that remains.
-Interface resolveInputs(mlir::func::FuncOp entry, const ImportOptions &options, int64_t size);
+/// The entry's ports, with `--shape` applied: once for each size if a `?` remains, and else once.
+/// A `--shape` that names an input of another of `entries` only is passed over.
+std::vector<Interface> resolveInputs(mlir::func::FuncOp entry, const ImportOptions &options,
+                                     const std::set<int64_t, std::greater<>> &sizes,
+                                     llvm::ArrayRef<mlir::func::FuncOp> entries);
 
 } // namespace tilec::importing
 

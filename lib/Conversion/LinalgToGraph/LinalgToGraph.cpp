@@ -1,5 +1,7 @@
 #include "Importer.h"
+#include "tilec/Dialect/Graph/State.h"
 #include "tilec/Support/Log.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 
@@ -33,8 +35,7 @@ func::FuncOp findEntry(ModuleOp module, const std::string &name) {
        name.empty() ? "main" : name, names);
 }
 
-[[noreturn]] void refuse(const std::vector<std::pair<Location, std::string>> &refusals,
-                         ModuleOp module) {
+[[noreturn]] void refuse(const importing::Refusals &refusals, ModuleOp module) {
   auto placeFor = [&](Location location) {
     std::string place = placeOf(location);
     return place.empty() ? fileOf(module) : place;
@@ -52,44 +53,137 @@ func::FuncOp findEntry(ModuleOp module, const std::string &name) {
   throw Error(text, ExitCode::BadInput, placeFor(refusals[0].first));
 }
 
-func::FuncOp importProgram(func::FuncOp entry, const ImportOptions &options, int64_t size) {
-  MLIRContext *context = entry.getContext();
-  Interface interface = importing::resolveInputs(entry, options, size);
-  OpBuilder ops(context);
-  OwningOpRef function =
-      func::FuncOp::create(ops, entry.getLoc(), programName(size), ops.getFunctionType({}, {}));
-  Block *body = function->addEntryBlock();
-  ops.setInsertionPointToEnd(body);
-  for (const Port &port : interface.inputs) {
-    ScalarType type = port.type == ScalarType::F64 ? ScalarType::F32 : port.type;
-    body->addArgument(mlirTypeOf(context, {type, port.shape}), entry.getLoc());
+/// The graph module as it is being put together.
+class Translation {
+public:
+  Translation(ModuleOp source, ArrayRef<func::FuncOp> entries, const ImportOptions &options)
+      : source(source), entries(entries), options(options),
+        result(ModuleOp::create(source.getLoc())), ops(OpBuilder::atBlockEnd(result->getBody())) {}
+
+  /// Returns whether all could be compiled.
+  bool run() {
+    std::set<int64_t, std::greater<>> sizes(options.dynamicSizes.begin(),
+                                            options.dynamicSizes.end());
+    std::vector<std::pair<func::FuncOp, Interface>> programs;
+    for (func::FuncOp entry : entries)
+      for (Interface &interface : importing::resolveInputs(entry, options, sizes, entries)) {
+        interface.entry = entry.getName();
+        names.insert(programName(interface.entry, interface.size, entries.size() == 1));
+        programs.emplace_back(entry, std::move(interface));
+      }
+    if (names.size() < programs.size())
+      throw Error("an entry is named twice, or like another at one of its sizes", ExitCode::Usage);
+    if (!sizes.empty() &&
+        llvm::none_of(programs, [](auto &program) { return program.second.size; }))
+      throw Error("--dynamic was given, but no input has a ? left", ExitCode::Usage);
+    for (auto &[entry, interface] : programs)
+      if (refusals.empty())
+        importProgram(entry, std::move(interface));
+    return refusals.empty();
   }
 
-  importing::Importer importer(ops, interface.inputs, options);
-  graph::Values results;
-  try {
-    results = importer.importBlock(entry.front(), graph::Values(body->getArguments()));
-  } catch (const importing::AlreadyRefused &) {
-    assert(!importer.refusals.empty());
-  }
-  func::ReturnOp::create(ops, entry.front().back().getLoc(), results);
-  if (!importer.refusals.empty())
-    refuse(importer.refusals, entry->getParentOfType<ModuleOp>());
+  ModuleOp source;
+  ArrayRef<func::FuncOp> entries;
+  ImportOptions options;
+  OwningOpRef<ModuleOp> result;
+  importing::Refusals refusals;
+  bool keptLoop = false;
 
-  for (auto [port, result] : llvm::zip(interface.outputs, results)) {
-    port.shape = shapeOf(result);
-    std::erase_if(port.dynamicAxes, [&](int64_t) { return size == 0; });
+private:
+  graph::ExpressionOp declare(ml_program::GlobalOp global) {
+    graph::ExpressionOp &state = states[global];
+    if (state)
+      return state;
+    std::string name = global.getName().str();
+    while (!names.insert(name).second)
+      name += "#";
+    state = graph::ExpressionOp::create(ops, global.getLoc(), name, nullptr);
+    OpBuilder body = OpBuilder::atBlockEnd(&state.getRegion().emplaceBlock());
+    std::vector<Port> none;
+    importing::Importer importer(body, none, options, elidedState);
+    importer.builder.location = global.getLoc();
+    try {
+      Value first = importer.importGlobal(global);
+      graph::YieldOp::create(body, global.getLoc(), first);
+      Port port{global.getName().str(), scalarTypeOf(getElementTypeOrSelf(global.getType())),
+                shapeOf(first)};
+      graph::setStateInfo(
+          state, {port, graph::isEmpty(first) ? IndexMap{} : IndexMap::identity(port.shape)});
+    } catch (const Error &error) {
+      throw Error(
+          fmt::format("the state '{}' cannot be compiled: {}", printable(name), error.what()),
+          ExitCode::BadInput, placeOf(global.getLoc()));
+    }
+    return state;
   }
-  function->setType(ops.getFunctionType(body->getArgumentTypes(), ValueRange(results).getTypes()));
-  setInterface(*function, interface);
-  graph::tidy(*function);
-  return function.release();
-}
 
-void warnOfF64(ModuleOp module, func::FuncOp entry) {
+  void importProgram(func::FuncOp entry, Interface interface) {
+    MLIRContext *context = ops.getContext();
+    llvm::SetVector<Operation *> globals = importing::globalsAccessedBy(entry, false);
+    for (Operation *global : globals)
+      declare(cast<ml_program::GlobalOp>(global));
+    auto function = func::FuncOp::create(
+        ops, entry.getLoc(), programName(interface.entry, interface.size, entries.size() == 1),
+        ops.getFunctionType({}, {}));
+    Block *body = function.addEntryBlock();
+    OpBuilder inside = OpBuilder::atBlockEnd(body);
+    for (const Port &port : interface.inputs) {
+      ScalarType type = port.type == ScalarType::F64 ? ScalarType::F32 : port.type;
+      body->addArgument(mlirTypeOf(context, {type, port.shape}), entry.getLoc());
+    }
+    graph::Values inputs(body->getArguments()), results;
+
+    // Each size of an entry names the constants without data alike, so that they share them.
+    int64_t elided = (llvm::find(entries, entry) - entries.begin()) << 20;
+    importing::Importer importer(inside, interface.inputs, options, elided);
+    for (Operation *global : globals)
+      importer.state[global] =
+          body->addArgument(states[global].getValue().getType(), global->getLoc());
+    try {
+      results = importer.importBlock(entry.front(), inputs);
+    } catch (const importing::AlreadyRefused &) {
+      assert(!importer.refusals.empty());
+    }
+    refusals = importer.refusals;
+    keptLoop |= importer.keptLoop;
+    if (!refusals.empty())
+      return;
+    for (auto [port, value] : llvm::zip(interface.outputs, results)) {
+      port.shape = shapeOf(value);
+      std::erase_if(port.dynamicAxes, [&](int64_t) { return interface.size == 0; });
+    }
+
+    SmallVector<DictionaryAttr> read(inputs.size()), written(results.size());
+    for (auto [global, argument] :
+         llvm::zip(globals, body->getArguments().drop_front(inputs.size()))) {
+      read.push_back(ops.getDictionaryAttr(
+          ops.getNamedAttr(graph::stateAttr, FlatSymbolRefAttr::get(states[global]))));
+      if (Value last = importer.state[global]; last != argument && !graph::isEmpty(last)) {
+        results.push_back(last);
+        written.push_back(read.back());
+      }
+    }
+    func::ReturnOp::create(inside, entry.front().back().getLoc(), results);
+    graph::updateType(function);
+    function.setAllArgAttrs(read);
+    function.setAllResultAttrs(written);
+    setInterface(function, interface);
+    graph::tidy(function);
+  }
+
+  OpBuilder ops;
+  llvm::StringSet<> names;
+  DenseMap<Operation *, graph::ExpressionOp> states;
+  /// Starts far above the numbers that the programs give out.
+  int64_t elidedState = int64_t{1} << 32;
+};
+
+void warnOfF64(ModuleOp module, ArrayRef<func::FuncOp> entries) {
   auto isF64 = [](Type type) { return getElementTypeOrSelf(type).isF64(); };
-  bool found =
-      llvm::any_of(entry.getArgumentTypes(), isF64) || llvm::any_of(entry.getResultTypes(), isF64);
+  bool found = llvm::any_of(entries, [&](func::FuncOp entry) {
+    return llvm::any_of(entry.getArgumentTypes(), isF64) ||
+           llvm::any_of(entry.getResultTypes(), isF64);
+  });
   module.walk([&](Operation *op) {
     auto dense = op->getAttrOfType<ElementsAttr>("value");
     bool isWeight = op->getName().getDialectNamespace() == "ml_program" ||
@@ -100,29 +194,39 @@ void warnOfF64(ModuleOp module, func::FuncOp entry) {
     logWarning("the machine has no f64, so it is computed as f32");
 }
 
+OwningOpRef<ModuleOp> translate(ModuleOp module, ArrayRef<func::FuncOp> entries,
+                                ImportOptions options) {
+  Translation withLoops(module, entries, options);
+  if (withLoops.run())
+    return std::move(withLoops.result);
+  // A loop may have counted something that is needed as a size after it.
+  options.unrollsLoops = true;
+  if (Translation unrolled(module, entries, options); withLoops.keptLoop && unrolled.run())
+    return std::move(unrolled.result);
+  refuse(withLoops.refusals, module);
+}
+
 } // namespace
 
 void convertLinalgToGraph(ModuleOp module, const ImportOptions &options) {
   module.getContext()->loadDialect<graph::GraphDialect>();
   importing::lowerWithUpstream(module);
-  func::FuncOp entry = findEntry(module, options.entry);
-  if (!entry.getBody().hasOneBlock())
-    throw Error("the function has branches; only 'scf' with constant bounds is supported",
-                ExitCode::BadInput, placeOf(entry.getLoc()));
-  warnOfF64(module, entry);
+  SmallVector<func::FuncOp> entries;
+  for (const std::string &name :
+       options.entries.empty() ? std::vector{std::string()} : options.entries) {
+    func::FuncOp entry = entries.emplace_back(findEntry(module, name));
+    if (!entry.getBody().hasOneBlock())
+      throw Error("the function has branches; only 'scf' with constant bounds is supported",
+                  ExitCode::BadInput, placeOf(entry.getLoc()));
+  }
+  warnOfF64(module, entries);
 
-  std::set<int64_t, std::greater<>> sizes(options.dynamicSizes.begin(), options.dynamicSizes.end());
-  SmallVector<OwningOpRef<func::FuncOp>> programs;
-  for (int64_t size : sizes.empty() ? decltype(sizes){0} : sizes)
-    programs.push_back(importProgram(entry, options, size));
-
-  module.getBody()->clear();
+  OwningOpRef<ModuleOp> graph = translate(module, entries, options);
+  module.getBodyRegion().takeBody(graph->getBodyRegion());
   module->setDiscardableAttrs(
       llvm::filter_to_vector(module->getDiscardableAttrs(), [](NamedAttribute attr) {
         return attr.getName().strref().starts_with("tilec.");
       }));
-  for (OwningOpRef<func::FuncOp> &program : programs)
-    module.push_back(program.release());
 }
 
 } // namespace tilec

@@ -71,17 +71,29 @@ bool applyShape(std::vector<Port> &inputs, const std::string &flag, int64_t size
   return open;
 }
 
-Interface resolve(func::FuncOp entry, const ImportOptions &options, int64_t size) {
-  Interface interface{size};
+Interface declaredInterface(func::FuncOp entry) {
+  Interface interface;
   for (auto [i, type] : llvm::enumerate(entry.getArgumentTypes()))
     interface.inputs.push_back(portOf(type, entry.getArgAttrDict(i), fmt::format("input_{}", i)));
   for (auto [i, type] : llvm::enumerate(entry.getResultTypes()))
     interface.outputs.push_back(
         portOf(type, entry.getResultAttrDict(i), fmt::format("output_{}", i)));
 
+  return interface;
+}
+
+Interface resolve(func::FuncOp entry, const ImportOptions &options, int64_t size,
+                  ArrayRef<func::FuncOp> entries) {
+  Interface interface = declaredInterface(entry);
   bool open = false;
-  for (const std::string &flag : options.shapes)
-    open |= applyShape(interface.inputs, flag, size);
+  for (const std::string &flag : options.shapes) {
+    auto hasInput = [&](func::FuncOp function) {
+      return std::ranges::count(declaredInterface(function).inputs,
+                                StringRef(flag).rsplit('=').first.str(), &Port::name) > 0;
+    };
+    if (hasInput(entry) || llvm::none_of(entries, hasInput))
+      open |= applyShape(interface.inputs, flag, size);
+  }
   for (Port &port : interface.inputs) {
     bool hasHoles = llvm::any_of(port.shape, ShapedType::isDynamic);
     if (hasHoles && !size)
@@ -92,16 +104,21 @@ Interface resolve(func::FuncOp entry, const ImportOptions &options, int64_t size
     llvm::replace(port.shape, ShapedType::kDynamic, size);
     checkShape(port.shape, limits::elements);
   }
-  if (size && !open)
-    throw Error("--dynamic was given, but no input has a ? left", ExitCode::Usage);
+  interface.size = open ? size : 0;
   return interface;
 }
 
 } // namespace
 
-Interface resolveInputs(func::FuncOp entry, const ImportOptions &options, int64_t size) {
+std::vector<Interface> resolveInputs(func::FuncOp entry, const ImportOptions &options,
+                                     const std::set<int64_t, std::greater<>> &sizes,
+                                     ArrayRef<func::FuncOp> entries) {
   try {
-    return resolve(entry, options, size);
+    std::vector<Interface> interfaces;
+    for (int64_t size : sizes.empty() ? std::set<int64_t, std::greater<>>{0} : sizes)
+      if (interfaces.empty() || interfaces[0].size)
+        interfaces.push_back(resolve(entry, options, size, entries));
+    return interfaces;
   } catch (Error &error) {
     error.place = error.code == ExitCode::Usage ? "" : placeOf(entry.getLoc());
     throw;

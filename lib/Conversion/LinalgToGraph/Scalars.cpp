@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
+#include "tilec/Support/Numbers.h"
 
 using namespace mlir;
 
@@ -11,8 +12,8 @@ namespace tilec::importing {
 
 using enum Opcode;
 
-/// An index that is read as it stands, or wrapped once if negative, must lie inside its table.
-static void restrictLookup(Importer &importer, Expression &e, Id subscript, int64_t rows) {
+// It may be read as it stands, or wrapped once if negative.
+void restrictSubscript(Importer &importer, Expression &e, Id subscript, int64_t rows) {
   importer.restrictInput(e, subscript, 0, rows - 1);
   std::optional<std::array<Id, 3>> choice = e.match(e.unwidened(subscript), Select);
   if (!choice)
@@ -79,6 +80,8 @@ void ScalarImporter::importAssertion(Id holds, StringRef message) {
 
 std::vector<Id> ScalarImporter::importControl(Operation *op) {
   if (auto branch = dyn_cast<scf::IfOp>(op)) {
+    if (!globalsAccessedBy(branch, /*onlyWritten=*/true).empty())
+      fail("its body stores to a global");
     if (branch.getNumResults() == 0)
       return {};
     Id condition = (*this)[branch.getCondition()];
@@ -104,6 +107,9 @@ std::vector<Id> ScalarImporter::importControl(Operation *op) {
                         step = e.valueOf(args[2]);
   if (!first || !end || !step || *step < 1)
     fail("a loop in its body needs constant bounds");
+  if (loop.getUnsignedCmp())
+    for (std::optional<double> *bound : {&first, &end})
+      *bound = double(encodeInteger(e.typeOf(args[0]), int64_t(**bound)));
   std::vector<Id> carried(args.begin() + 3, args.end());
   for (auto i = int64_t(*first); i < int64_t(*end); i += int64_t(*step)) {
     carried.insert(carried.begin(), e.integer(e.typeOf(args[0]), i));
@@ -144,7 +150,7 @@ std::vector<Id> ScalarImporter::importOp(Operation *op) {
     if (llvm::all_of(op->getUsers(), llvm::IsaPred<linalg::YieldOp>) &&
         isa<linalg::LinalgOp>(op->getParentOp()))
       for (auto [subscript, rows] : llvm::zip(args, shapeOf(table)))
-        restrictLookup(importer, e, subscript, rows);
+        restrictSubscript(importer, e, subscript, rows);
     return {extract(importer.builder, e, table, args)};
   }
   if (auto assertion = dyn_cast<cf::AssertOp>(op)) {

@@ -163,6 +163,9 @@ Value importScatter(Importer &importer, tm_tensor::ScatterOp op) {
   for (auto [column, axis] : llvm::enumerate(indexed)) {
     Id start = extract(builder, e, indices,
                        {e.leaf(builder.iota(e.shape, 0)), e.integer(I64, int64_t(column))});
+    size_t window = axis + e.shape.size() - rank;
+    int64_t span = window >= 1 && window < e.shape.size() ? e.shape[window] : 1;
+    restrictSubscript(importer, e, start, shapeOf(target)[axis] - span + 1);
     subscripts[axis] = e.apply(Add, e.convert(start, I64), subscripts[axis]);
   }
   return scatter(builder, e, target, subscripts, e.leaf(updates),

@@ -23,6 +23,9 @@ struct Window {
       if (std::optional<Shape> known = importer.integersOf(origin.back()))
         offsets.push_back(known->front());
     }
+    for (auto [start, size, stride, extent] : llvm::zip(origin, this->sizes, this->strides, tensor))
+      if (Expression e({}); !isStatic() && size > 0 && stride > 0)
+        restrictSubscript(importer, e, e.leaf(start), extent - (size - 1) * stride);
     if (isStatic() && product(this->sizes) &&
         !IndexMap::slice(tensor, this->sizes, offsets, this->strides).guards.empty())
       fail("it reaches outside its tensor");
@@ -244,6 +247,8 @@ Value importTensor(Importer &importer, Operation *operation) {
         Expression e(shapeOf(source()));
         std::vector<Id> at = gatherSubscripts(builder, e, importer[op.getIndices()],
                                               op.getScatterDims(), shapeOf(target).size());
+        for (auto [subscript, extent] : llvm::zip(at, shapeOf(target)))
+          restrictSubscript(importer, e, subscript, extent);
         return scatter(builder, e, target, at, e.leaf(source()), overwrite(elementOf(target)));
       })
       .Default([](Operation *) { return nullptr; });

@@ -1,7 +1,7 @@
+#include "Bufferisation.h"
 #include "tilec/Conversion/Lowerings.h"
-#include "tilec/Layout/Move.h"
-#include "tilec/Planner/LocalProgram.h"
-#include "llvm/ADT/TypeSwitch.h"
+#include "tilec/Dialect/Mid/Transforms.h"
+#include "tilec/Ops/LocalProgram.h"
 
 using namespace mlir;
 
@@ -11,11 +11,17 @@ namespace {
 
 using mid::layoutOf;
 
-/// Where a value is.
-struct Held {
+/// A place in a buffer of the tile level.
+struct Address {
   Value buffer;
-  /// For the weights of a repeat: the bytes from one layer's to the next's.
+  int64_t offset = 0;
   Shape advance = {};
+};
+
+/// The module's state, with the layout in which the first program that uses each group has it.
+struct StateLayouts : graph::StateGroups {
+  using StateGroups::StateGroups;
+  std::map<size_t, Layout> layouts;
 };
 
 /// One call for each distinct value that the tiles' counters take.
@@ -39,25 +45,25 @@ void distribute(const LocalCall &local, const Layout &grid, const Target &target
 
 class Lowering {
 public:
-  Lowering(func::FuncOp function, const Target &target)
-      : target(target), interface(interfaceOf(function)), ops(function),
-        location(function.getLoc()) {
+  Lowering(func::FuncOp function, const Target &target, StateLayouts &state)
+      : target(target), state(state), interface(interfaceOf(function)), places(function, target),
+        ops(function), location(function.getLoc()) {
     createSuccessor(ops, function);
+    for (auto load : function.getOps<mid::LoadOp>())
+      declareState(load, places.placeOf(load), load.getNames());
+    for (auto store : function.getOps<mid::StoreOp>())
+      declareState(store.getSource(), places.placeOf(store), store.getNames());
   }
 
   void lower(Block &block) {
     for (Operation &op : block) {
       location = op.getLoc();
       origin = originOf(&op);
-      // A value that is held one chunk at a time is brought inside its user's loop.
-      if (op.getNumResults() == 1 && mid::isPlaced(op.getResult(0).getType()) &&
-          layoutOf(op.getResult(0)).serial)
-        continue;
       TypeSwitch<Operation *>(&op)
           .Case<mid::InputOp, mid::OutputOp, mid::ConstantOp, mid::RedistributeOp, mid::ComputeOp,
-                mid::RepeatOp>([&](auto typed) { lower(typed); });
-      for (Value operand : op.getOperands())
-        --pendingUses[held.lookup(operand).buffer];
+                mid::RepeatOp>([&](auto typed) { lower(typed); })
+          .Case([&](mid::CopyOp op) { copy(op.getSource(), allocate(op, "copy")); })
+          .Case([&](mid::StoreOp op) { copy(op.getSource(), places.placeOf(op)); });
     }
   }
 
@@ -68,250 +74,230 @@ private:
     return op;
   }
 
+  template <typename Op> Value createResident(const WeightImage &image) {
+    return create<Op>(
+        ops.getType<tile::BufferType>(std::ssize(image.layers) * image.pinnedStride()), image);
+  }
+
+  Value createBuffer(StringRef name, int64_t bytes, const Layout &grid) {
+    return create<tile::AllocOp>(ops.getType<tile::BufferType>(bytes), name, nullptr,
+                                 grid.shardCount() * grid.replicaCount());
+  }
+
+  void declareState(Value value, const Place &place, ArrayAttr names) {
+    std::optional<graph::StateGroups::Position> position = state.find(names.getValue());
+    Layout layout = mid::rowLayoutOf(value, names.size());
+    if (!position || state.layouts.try_emplace(position->group, layout).first->second != layout)
+      throw Error(
+          "state that is named together must lie end to end, and have one layout everywhere",
+          ExitCode::BadInput, placeOf(value.getLoc()));
+    Value &buffer = stateBuffers[position->group];
+    if (!buffer) {
+      WeightImage image{.view = IndexMap::identity(layout.shape()),
+                        .layout = layout,
+                        .residence = Residence::State};
+      for (graph::ExpressionOp member : state.groups[position->group])
+        image.layers.push_back(member.getName().str());
+      image.name = image.layers[0] + (image.layers.size() > 1 ? " to " + image.layers.back() : "");
+      buffer = createResident<tile::StateOp>(image);
+    }
+    buffers[place.buffer] = {buffer, position->first * layout.bytes()};
+  }
+
   std::string label(StringRef role) const {
     bool isKnown = size_t(origin) < interface.operations.size();
     return isKnown ? interface.operations[origin].name + " " + role.str() : role.str();
   }
 
-  Value allocate(const std::string &name, int64_t bytes, const Layout &grid) {
-    Value buffer = create<tile::AllocOp>(ops.getType<tile::BufferType>(), name, bytes,
-                                         grid.shardCount() * grid.replicaCount());
-    owners[buffer] = ops.getBlock();
-    return buffer;
+  /// The first value in a buffer names it.
+  Place allocate(Value value, StringRef name) {
+    Place place = places.placeOf(value);
+    if (Address &start = buffers[place.buffer]; !start.buffer)
+      start.buffer = createBuffer(name, places.buffers[place.buffer].bytes, layoutOf(value));
+    return place;
   }
 
-  void hold(Value value, Held place) {
-    pendingUses[place.buffer] += value.getNumUses();
-    held[value] = std::move(place);
+  Address addressOf(const Place &place) const {
+    const Address &start = buffers.at(place.buffer);
+    return {start.buffer, start.offset, place.advance};
+  }
+  Address addressOf(Value value) const { return addressOf(places.placeOf(value)); }
+
+  void move(MoveSpec spec, const Address &from, const Address &to) {
+    spec.advance = from.advance;
+    spec.toAdvance = to.advance;
+    spec.fromAddress = from.offset;
+    spec.toAddress = to.offset;
+    create<tile::MoveOp>(spec, from.buffer, to.buffer);
   }
 
-  Value holdFresh(Value value, const std::string &name) {
-    hold(value, {allocate(name, layoutOf(value).bytes(), layoutOf(value))});
-    return held[value].buffer;
-  }
-
-  /// Whether nothing needs the buffer after `uses` more uses, in this iteration or a later one.
-  bool isSpent(Value buffer, int64_t uses) const {
-    return owners.lookup(buffer) == ops.getBlock() && pendingUses.lookup(buffer) == uses;
+  void copy(Value value, const Place &to) {
+    const Layout &layout = layoutOf(value);
+    if (places.placeOf(value) != to)
+      move({layout, IndexMap::identity(layout.shape()), layout, {}, 0, Reason::Layout},
+           addressOf(value), addressOf(to));
   }
 
   void lower(mid::InputOp op) {
-    Value buffer = holdFresh(op, "input " + interface.inputs[op.getPort()].name);
-    create<tile::HostOp>(
-        HostSpec{Purpose::Input, int32_t(op.getPort()), op.getView(), layoutOf(op)}, buffer);
+    ArrayRef<int64_t> ports = op.getPorts();
+    Address to = addressOf(
+        allocate(op, "input " + interface.inputs[ports[0]].name +
+                         (ports.size() > 1 ? " to " + interface.inputs[ports.back()].name : "")));
+    Layout layout = mid::rowLayoutOf(op, ports.size());
+    for (auto [row, port] : llvm::enumerate(ports))
+      create<tile::HostOp>(HostSpec{Purpose::Input, int32_t(port), op.getView(), layout,
+                                    to.offset + int64_t(row) * layout.bytes()},
+                           to.buffer);
   }
 
   void lower(mid::OutputOp op) {
-    create<tile::HostOp>(
-        HostSpec{Purpose::Output, int32_t(op.getPort()), op.getView(), layoutOf(op.getSource())},
-        held[op.getSource()].buffer);
+    Address from = addressOf(op.getSource());
+    Layout layout = op.getRow() ? *layoutOf(op.getSource()).row() : layoutOf(op.getSource());
+    create<tile::HostOp>(HostSpec{Purpose::Output, int32_t(op.getPort()), op.getView(), layout,
+                                  from.offset + int64_t(op.getRow().value_or(0)) * layout.bytes()},
+                         from.buffer);
   }
 
   void lower(mid::ConstantOp op) {
     WeightImage image{.view = op.getView(),
                       .fill = op.getFill(),
                       .layout = layoutOf(op),
-                      .keeping = op.getKeeping(),
+                      .residence = op.getResidence(),
                       .perChip = op.getPerChip()};
     for (auto layer : op.getLayers().getAsRange<FlatSymbolRefAttr>())
       image.layers.push_back(layer.getValue().str());
     image.name = image.layers.size() > 1 ? label("weights") : image.layers[0];
-    if (image.keeping != Keeping::Pinned)
-      return void(create<tile::FetchOp>(image, holdFresh(op, label("weights"))));
-    hold(op, {create<tile::PinnedOp>(ops.getType<tile::BufferType>(), image),
-              image.layers.size() > 1 ? Shape{image.pinnedStride()} : Shape()});
+    if (image.residence == Residence::Pinned)
+      buffers[places.placeOf(op).buffer] = {createResident<tile::PinnedOp>(image)};
+    else
+      create<tile::FetchOp>(image, addressOf(allocate(op, label("weights"))).buffer);
   }
 
-  MoveSpec specOf(mid::RedistributeOp op, size_t piece) {
-    Value source = op.getSources()[piece];
-    MoveSpec spec{layoutOf(source), op.getView(piece), layoutOf(op),        {},
-                  op.getFill(),     op.getReason(),    held[source].advance};
+  void lower(mid::RedistributeOp op) {
+    if (places.placeOf(op) == places.placeOf(op.getSources()[0]))
+      return;
+    Address to = addressOf(
+        allocate(op, label(op.getReason() == Reason::PartialSums ? "partial results"
+                           : op.getReason() == Reason::Inputs    ? "operand"
+                                                                 : "copy in another layout")));
+    Shape offsets(op.getSources().size() > 1 ? layoutOf(op).axes.size() : 0, 0);
+    for (auto [piece, source] : llvm::enumerate(op.getSources())) {
+      MoveSpec spec{layoutOf(source), op.getView(piece), layoutOf(op),
+                    offsets,          op.getFill(),      op.getReason()};
+      Address from = addressOf(source);
+      if (!offsets.empty())
+        offsets[op.getAxis()] += spec.view.shape()[op.getAxis()];
+      else if (isFromStage(spec))
+        takeWholeChunks(spec, from, depthOf(op));
+      move(std::move(spec), from, to);
+    }
+  }
+
+  static bool isFromStage(const MoveSpec &spec) {
     auto paddedAlike = [](const AxisLayout &a, const AxisLayout &b) {
       return a.period == b.period && a.chunks == b.chunks;
     };
-    if (op.getSources().size() > 1 || !spec.view.isIdentity(spec.from.shape()) ||
-        !llvm::equal(spec.from.axes, spec.to.axes, paddedAlike) ||
-        (!spec.to.serial && spec.to.chunks() > 1))
-      return spec;
+    return spec.view.isIdentity(spec.from.shape()) &&
+           llvm::equal(spec.from.axes, spec.to.axes, paddedAlike) &&
+           (spec.to.serial || spec.to.chunks() == 1);
+  }
 
-    // The source is a stage. Its padding is already filled, and moving that too keeps runs long.
+  /// A stage's padding is already filled, and moving that too keeps runs long.
+  static void takeWholeChunks(MoveSpec &spec, Address &from, size_t depth) {
     if (spec.to.serial) {
-      spec.advance.resize(depth - 1);
-      spec.advance.push_back(spec.from.storage().chunkBytes);
+      if (depth == 0)
+        fail("a move of one chunk needs a user that runs over the chunks");
+      from.advance.resize(depth - 1);
+      from.advance.push_back(spec.from.storage().chunkBytes);
     }
     spec.from = spec.from.firstChunk();
     spec.to = spec.to.firstChunk();
     spec.view = IndexMap::identity(spec.to.shape());
-    return spec;
-  }
-
-  /// The buffer of the carried value that `op` yields, if `op` can write straight into it.
-  Value carriedBufferFor(mid::RedistributeOp op) const {
-    if (!op->hasOneUse() || !isa<mid::YieldOp>(*op->user_begin()))
-      return nullptr;
-    Value buffer = held.at(op->getBlock()->getArgument(op->use_begin()->getOperandNumber())).buffer;
-    return pendingUses.lookup(buffer) == 0 ? buffer : nullptr;
-  }
-
-  void lower(mid::RedistributeOp op) {
-    MoveSpec first = specOf(op, 0);
-    if (op.getSources().size() == 1 && !layoutOf(op).serial &&
-        isFree({first.from, first.view, first.to}, target))
-      return hold(op, held[op.getSources()[0]]);
-
-    if (Value carried = carriedBufferFor(op))
-      hold(op, {carried});
-    else
-      holdFresh(op, label(op.getReason() == Reason::PartialSums ? "partial results"
-                          : op.getReason() == Reason::Inputs    ? "operand"
-                                                                : "copy in another layout"));
-    Shape offsets(op.getSources().size() > 1 ? first.to.axes.size() : 0, 0);
-    for (auto [piece, source] : llvm::enumerate(op.getSources())) {
-      MoveSpec spec = specOf(op, piece);
-      spec.offsets = offsets;
-      create<tile::MoveOp>(spec, held[source].buffer, held[op].buffer);
-      if (!offsets.empty())
-        offsets[op.getAxis()] += spec.view.shape()[op.getAxis()];
-    }
-  }
-
-  void copy(Value value, Value into) {
-    const Layout &layout = layoutOf(value);
-    create<tile::MoveOp>(MoveSpec{layout,
-                                  IndexMap::identity(layout.shape()),
-                                  layout,
-                                  {},
-                                  0,
-                                  Reason::Layout,
-                                  held[value].advance},
-                         held[value].buffer, into);
   }
 
   void lower(mid::RepeatOp op) {
-    SmallVector<Value> buffers;
-    for (Value initial : op.getInputs()) {
-      buffers.push_back(held[initial].buffer);
-      if (!isSpent(buffers.back(), 1))
-        copy(initial,
-             buffers.back() = allocate("carried", layoutOf(initial).bytes(), layoutOf(initial)));
-    }
-    Block *outside = ops.getBlock();
-    enterLoop(int64_t(op.getCount()));
-    for (auto [argument, buffer] : llvm::zip(op.getBody()->getArguments(), buffers)) {
-      pendingUses[buffer] = 0;
-      hold(argument, {buffer});
-      // With several carried values, working in place could put one's next value in another's
-      // buffer.
-      owners[buffer] = buffers.size() == 1 ? ops.getBlock() : nullptr;
-    }
+    for (OpResult result : op.getResults())
+      allocate(result,
+               result.getResultNumber() < op.getNumOperands() ? "carried" : "stacked results");
+    for (auto [initial, result] : llvm::zip(op.getInputs(), op.getResults()))
+      copy(initial, places.placeOf(result));
+
+    auto repeat = create<tile::RepeatOp>(op.getCount());
+    ops.createBlock(&repeat.getRegion());
     lower(*op.getBody());
-    for (auto [next, buffer] : llvm::zip(op.getBody()->back().getOperands(), buffers))
-      if (held[next].buffer != buffer)
-        copy(next, buffer);
-    leaveLoop();
-    for (auto [result, initial, buffer] : llvm::zip(op.getResults(), op.getInputs(), buffers)) {
-      pendingUses[buffer] = held[initial].buffer == buffer;
-      hold(result, {buffer});
-      owners[buffer] = outside;
-    }
+    ValueRange yields = op.getBody()->back().getOperands();
+    for (auto [row, stack] :
+         llvm::drop_begin(llvm::zip(yields, op.getResults()), op.getNumOperands()))
+      copy(row, places.rowOf(stack, op));
+    for (auto [next, result] : llvm::zip(yields.take_front(op.getNumOperands()), op.getResults()))
+      copy(next, places.placeOf(result));
+    ops.setInsertionPointAfter(repeat);
   }
 
-  void enterLoop(int64_t count) {
-    ops.createBlock(&create<tile::RepeatOp>(count).getRegion());
-    ++depth;
-  }
-
-  void leaveLoop() {
-    ops.setInsertionPointAfter(ops.getBlock()->getParentOp());
-    --depth;
-  }
-
-  /// An operand's buffer that the first result may take over, or null.
-  Value reusableBuffer(mid::ComputeOp op) {
-    for (auto [i, operand] : llvm::enumerate(op.getInputs())) {
-      Value buffer = held.lookup(operand).buffer;
-      auto sharers = llvm::filter_to_vector(
-          op.getInputs(), [&](Value other) { return held.lookup(other).buffer == buffer; });
-      if (worksInPlace(op.getSignature().task, i) && isSpent(buffer, std::ssize(sharers)) &&
-          llvm::all_of(sharers,
-                       [&](Value other) { return layoutOf(other) == layoutOf(op.getResult(0)); }))
-        return buffer;
-    }
-    return nullptr;
-  }
-
-  void emitCalls(mid::ComputeOp op, const std::vector<LocalCall> &locals, ArrayRef<Value> scratch) {
-    SmallVector<Held> slots;
-    for (Value value : llvm::concat<Value>(llvm::to_vector(op.getInputs()),
-                                           llvm::to_vector_of<Value>(op.getResults())))
-      slots.push_back(held.lookup(value));
-    for (Value buffer : scratch)
-      slots.push_back({buffer});
-
-    llvm::SetVector<Value> buffers;
+  void emitCalls(mid::ComputeOp op, const std::vector<LocalCall> &locals, ArrayRef<Address> slots) {
+    llvm::SetVector<Value> used;
     std::vector<TileCall> calls;
     for (LocalCall local : locals) {
       for (Operand &operand : llvm::concat<Operand>(local.call.reads, local.call.writes)) {
-        const Held &slot = slots[operand.buffer];
-        buffers.insert(slot.buffer);
-        operand.buffer = int32_t(llvm::find(buffers, slot.buffer) - buffers.begin());
+        const Address &slot = slots[operand.buffer];
+        used.insert(slot.buffer);
+        operand.buffer = int32_t(llvm::find(used, slot.buffer) - used.begin());
+        operand.address += slot.offset;
         operand.advance = slot.advance;
       }
       for (Counter &counter : local.call.counters)
         if (!counter.advance.empty())
-          counter.advance.insert(counter.advance.begin(), depth - 1, 0);
+          counter.advance.insert(counter.advance.begin(), depthOf(op) - 1, 0);
       distribute(local, layoutOf(op.getResult(0)), target, origin, calls);
     }
     if (!calls.empty())
-      create<tile::ComputeOp>(calls, buffers.getArrayRef());
+      create<tile::ComputeOp>(calls, used.getArrayRef());
   }
 
   void lower(mid::ComputeOp op) {
     Layouts layouts = layoutsFor(ruleFor(op.getSignature(), op.getChoice()), op.getChoice());
     LocalProgram program =
         localProgram(op.getSignature().task, layouts.operands, layouts.results, target);
-    Value reused = reusableBuffer(op);
-    for (OpResult result : op.getResults())
-      if (reused && result.getResultNumber() == 0)
-        hold(result, {reused});
-      else
-        holdFresh(result, label(layouts.partials ? "partial results" : "result"));
-    auto scratch = llvm::map_to_vector(program.scratchBytes, [&](int64_t bytes) {
-      return allocate(label("scratch"), bytes, layouts.results[0]);
-    });
-
-    emitCalls(op, program.before, scratch);
-    if (program.chunks > 1)
-      enterLoop(program.chunks);
-    for (Value operand : op.getInputs())
-      if (layoutOf(operand).serial)
-        TypeSwitch<Operation *>(operand.getDefiningOp())
-            .Case<mid::ConstantOp, mid::RedistributeOp>([&](auto typed) { lower(typed); });
-    emitCalls(op, program.body, scratch);
-    if (program.chunks > 1)
-      leaveLoop();
+    SmallVector<Address> slots;
+    auto operand = op.getInputs().begin();
+    for (const Layout &layout : layouts.operands)
+      slots.push_back(op.getStart() && layout.serial ? Address{} : addressOf(*operand++));
+    for (OpResult result : op.getResults()) {
+      Place place = allocate(result, label(layouts.partials ? "partial results" : "result"));
+      if (OpOperand *tied = op.getTiedOperand(result.getResultNumber()))
+        copy(tied->get(), place);
+      slots.push_back(addressOf(place));
+    }
+    if (!op.getStep())
+      emitCalls(op, program.before, slots);
+    if (op.getStart())
+      return;
+    for (int64_t bytes : program.scratchBytes)
+      slots.push_back({createBuffer(label("scratch"), bytes, layouts.results[0])});
+    emitCalls(op, program.body, slots);
   }
 
   const Target &target;
+  StateLayouts &state;
   Interface interface;
+  Bufferisation places;
   OpBuilder ops;
   Location location;
   int32_t origin = -1;
-  size_t depth = 0;
-  DenseMap<Value, Held> held;
-  /// For each buffer: the uses yet to come of the values in it, and the block that may overwrite
-  /// it.
-  DenseMap<Value, int64_t> pendingUses;
-  DenseMap<Value, Block *> owners;
+  /// Where each buffer of `places` starts.
+  std::map<size_t, Address> buffers;
+  std::map<size_t, Value> stateBuffers;
 };
 
 } // namespace
 
 void convertMidToTile(ModuleOp module) {
   module.getContext()->loadDialect<tile::TileDialect>();
+  mid::loopOverChunks(module);
   Target target = targetOf(module);
+  StateLayouts state(module);
   for (func::FuncOp function : programsOf(module)) {
-    Lowering(function, target).lower(function.front());
+    Lowering(function, target, state).lower(function.front());
     function.erase();
   }
 }

@@ -10,11 +10,16 @@ namespace tilec {
 namespace {
 
 /// A move or a fetch that waits for its phase.
-struct Errand {
+struct PendingMove {
   std::function<Expansion()> expand;
-  int32_t source, destination, origin;
+  /// A buffer, and where in it the tensor lies.
+  struct End {
+    int32_t buffer;
+    int64_t address = 0;
+    Shape advance = {};
+  } source, destination;
+  int32_t origin;
   Reason reason;
-  Shape advance;
   std::optional<HostGroup> stream = {};
   /// How many phases must follow its own.
   int64_t lead = 0;
@@ -27,8 +32,8 @@ public:
       : target(target), keeper(keeper) {
     Interface interface = interfaceOf(function);
     program = {
-        interface.size,      interface.inputs, interface.outputs, {HostStep{Purpose::Input}}, {},
-        interface.operations};
+        interface.size,       interface.inputs, interface.outputs, {HostStep{Purpose::Input}}, {},
+        interface.operations, interface.entry};
     expand(function.front());
     program.steps.emplace_back(std::move(outputs));
   }
@@ -60,17 +65,19 @@ private:
   void expand(Block &block) {
     for (Operation &op : block)
       TypeSwitch<Operation *>(&op)
-          .Case<tile::AllocOp, tile::PinnedOp, tile::FetchOp, tile::MoveOp, tile::HostOp,
-                tile::ComputeOp, tile::RepeatOp>([&](auto typed) { expand(typed); });
-    runErrands();
+          .Case<tile::AllocOp, tile::PinnedOp, tile::StateOp, tile::FetchOp, tile::MoveOp,
+                tile::HostOp, tile::ComputeOp, tile::RepeatOp>([&](auto typed) { expand(typed); });
+    flushMoves();
   }
 
   void expand(tile::AllocOp op) {
-    buffers[op] = addBuffer(
-        {op.getLabel().str(), originOf(op), int64_t(op.getBytes()), int64_t(op.getTiles())});
+    buffers[op] =
+        addBuffer({op.getLabel().str(), originOf(op), tile::bytesOf(op), int64_t(op.getTiles())});
   }
 
-  void expand(tile::PinnedOp op) {
+  template <typename Op>
+    requires llvm::is_one_of<Op, tile::PinnedOp, tile::StateOp>::value
+  void expand(Op op) {
     const WeightImage &weight = op.getImage();
     buffers[op] = residentBuffer(weight, keeper.keep(weight), originOf(op), weight.pinnedStride());
   }
@@ -80,35 +87,42 @@ private:
     const WeightKeeper::Kept &kept = keeper.keep(weight);
     int64_t piece = kept.pieces.pieceBytes, layer = piece * weight.layout.chunks();
     Shape advance(depth, 0);
-    if (depth && weight.layers.size() > 1)
-      advance.front() = layer;
+    if (depth > weight.layout.serial && weight.layers.size() > 1)
+      advance[depth - 1 - weight.layout.serial] = layer;
     if (depth && weight.layout.serial)
       advance.back() = piece;
 
-    Errand errand{[&] { return tilec::expand(kept.pieces, kept.holders, weight.layout, target); },
-                  -1, buffers[op.getDestination()], originOf(op), Reason::Weights};
+    PendingMove move{
+        [&] { return tilec::expand(kept.pieces, kept.holders, weight.layout, target); },
+        {-1},
+        {buffers[op.getDestination()]},
+        originOf(op),
+        Reason::Weights};
     if (kept.resident >= 0) {
-      errand.source = residentBuffer(weight, kept, errand.origin, layer);
-      errand.advance = advance;
+      move.source = {residentBuffer(weight, kept, move.origin, layer), 0, advance};
     } else {
-      errand.source = addBuffer(
-          {weight.name + " from the host", errand.origin, piece, std::ssize(kept.holders)});
-      errand.stream = {errand.origin, errand.source, kept.section, weight.layout.type, advance};
+      move.source.buffer =
+          addBuffer({weight.name + " from the host", move.origin, piece, std::ssize(kept.holders)});
+      move.stream = {move.origin, move.source.buffer, kept.section, weight.layout.type, advance};
       for (auto [i, tile] : llvm::enumerate(kept.holders))
-        errand.stream->runs.push_back(
+        move.stream->runs.push_back(
             {tile, 0, piece, {}, int64_t(i) * layer * std::ssize(weight.layers)});
     }
-    errands.push_back(std::move(errand));
+    pending.push_back(std::move(move));
   }
 
   void expand(tile::MoveOp op) {
     const MoveSpec &spec = op.getSpec();
-    errands.push_back({[&] {
-                         return tilec::expand({spec.from, spec.view, spec.to, spec.offsets},
-                                              spec.fill, target);
-                       },
-                       buffers[op.getSource()], buffers[op.getDestination()], originOf(op),
-                       spec.reason, spec.advance});
+    bool isState = op.getDestination().getDefiningOp<tile::StateOp>();
+    auto expandMove = [&, isState] {
+      return tilec::expand({spec.from, spec.view, spec.to, spec.offsets}, spec.fill, target,
+                           !isState);
+    };
+    pending.push_back({expandMove,
+                       {buffers[op.getSource()], spec.fromAddress, spec.advance},
+                       {buffers[op.getDestination()], spec.toAddress, spec.toAdvance},
+                       originOf(op),
+                       spec.reason});
   }
 
   void expand(tile::HostOp op) {
@@ -122,10 +136,12 @@ private:
                            spec.layout.type,
                            {},
                            hostRunsTo(spec.layout, spec.view, port.shape, target)});
+    for (HostRun &run : step.groups.back().runs)
+      run.address += spec.address;
   }
 
   void expand(tile::ComputeOp op) {
-    runErrands();
+    flushMoves();
     std::vector<TileCall> calls = std::move(op.getProperties().calls.value);
     for (TileCall &call : calls)
       for (Operand &operand : llvm::concat<Operand>(call.call.reads, call.call.writes))
@@ -134,7 +150,7 @@ private:
   }
 
   void expand(tile::RepeatOp op) {
-    runErrands();
+    flushMoves();
     program.steps.emplace_back(RepeatStep{int64_t(op.getCount())});
     ++depth;
     expand(*op.getBody());
@@ -143,53 +159,62 @@ private:
   }
 
   /// Replaces an expansion's own buffer numbers by the program's.
-  void bind(Errand &errand) {
-    Expansion &expansion = errand.expansion;
-    const Buffer &into = program.buffers[errand.destination];
+  void bind(PendingMove &move) {
+    Expansion &expansion = move.expansion;
+    const Buffer &into = program.buffers[move.destination.buffer];
     int32_t landing =
         expansion.landingBytes
-            ? addBuffer({into.name + ", packed", errand.origin, expansion.landingBytes, into.tiles})
+            ? addBuffer({into.name + ", packed", move.origin, expansion.landingBytes, into.tiles})
             : -1;
-    std::array<int32_t, 3> real = {errand.source, errand.destination, landing};
+    std::array<PendingMove::End, 3> real = {move.source, move.destination, {landing}};
     for (TileCall &call : llvm::concat<TileCall>(expansion.fills, expansion.copies)) {
-      call.origin = errand.origin;
+      call.origin = move.origin;
       for (Operand &operand : llvm::concat<Operand>(call.call.reads, call.call.writes)) {
-        operand.advance = operand.buffer == SourceBuffer ? errand.advance : Shape();
-        operand.buffer = real[operand.buffer];
+        const PendingMove::End &end = real[operand.buffer];
+        operand.buffer = end.buffer;
+        operand.address += end.address;
+        operand.advance = end.advance;
       }
     }
     for (TransferGroup &group : expansion.groups) {
-      group.origin = errand.origin;
-      group.reason = errand.reason;
-      group.sourceBuffer = errand.source;
-      group.destinationBuffer = real[group.destinationBuffer];
-      group.sourceAdvance = errand.advance;
+      const PendingMove::End &from = move.source, &to = real[group.destinationBuffer];
+      group.origin = move.origin;
+      group.reason = move.reason;
+      group.sourceBuffer = from.buffer;
+      group.destinationBuffer = to.buffer;
+      group.sourceAdvance = from.advance;
+      group.destinationAdvance = to.advance;
+      for (Transfer &transfer : group.transfers) {
+        transfer.source += int32_t(from.address);
+        transfer.destination += int32_t(to.address);
+      }
     }
   }
 
-  /// Each errand goes as late as it can, so the independent ones share the last phase.
-  void runErrands() {
-    parallelFor(std::ssize(errands),
-                [&](int64_t i) { errands[i].expansion = errands[i].expand(); });
+  /// Each move goes as late as it can, so the independent ones share the last phase.
+  void flushMoves() {
+    parallelFor(std::ssize(pending),
+                [&](int64_t i) { pending[i].expansion = pending[i].expand(); });
     int64_t longest = -1;
-    for (size_t i = errands.size(); i-- > 0;) {
-      for (const Errand &later : llvm::drop_begin(errands, i + 1))
-        if (later.source == errands[i].destination || later.destination == errands[i].source)
-          errands[i].lead = std::max(errands[i].lead, later.lead + 1);
-      longest = std::max(longest, errands[i].lead);
+    for (size_t i = pending.size(); i-- > 0;) {
+      for (const PendingMove &later : llvm::drop_begin(pending, i + 1))
+        if (later.source.buffer == pending[i].destination.buffer ||
+            later.destination.buffer == pending[i].source.buffer)
+          pending[i].lead = std::max(pending[i].lead, later.lead + 1);
+      longest = std::max(longest, pending[i].lead);
     }
     for (int64_t lead = longest; lead >= 0; --lead) {
       HostStep stream{Purpose::Stream};
       ExchangeStep phase;
       std::vector<TileCall> copies;
-      for (Errand &errand :
-           llvm::make_filter_range(errands, [&](const Errand &e) { return e.lead == lead; })) {
-        bind(errand);
-        addCalls(std::move(errand.expansion.fills));
-        llvm::move(errand.expansion.groups, std::back_inserter(phase.groups));
-        llvm::move(errand.expansion.copies, std::back_inserter(copies));
-        if (errand.stream)
-          stream.groups.push_back(std::move(*errand.stream));
+      for (PendingMove &move :
+           llvm::make_filter_range(pending, [&](const PendingMove &e) { return e.lead == lead; })) {
+        bind(move);
+        addCalls(std::move(move.expansion.fills));
+        llvm::move(move.expansion.groups, std::back_inserter(phase.groups));
+        llvm::move(move.expansion.copies, std::back_inserter(copies));
+        if (move.stream)
+          stream.groups.push_back(std::move(*move.stream));
       }
       if (!stream.groups.empty())
         program.steps.emplace_back(std::move(stream));
@@ -197,13 +222,13 @@ private:
         program.steps.emplace_back(std::move(phase));
       addCalls(std::move(copies));
     }
-    errands.clear();
+    pending.clear();
   }
 
   const Target &target;
   WeightKeeper &keeper;
   DenseMap<Value, int32_t> buffers;
-  std::vector<Errand> errands;
+  std::vector<PendingMove> pending;
   HostStep outputs{Purpose::Output};
   size_t depth = 0;
 };
@@ -213,12 +238,13 @@ private:
 void convertTileToExchange(ModuleOp module) {
   module.getContext()->loadDialect<exchange::ExchangeDialect>();
   exchange::Image image{{.target = targetOf(module)}};
-  WeightKeeper keeper(image);
+  WeightKeeper keeper(image, module);
   for (func::FuncOp function : programsOf(module)) {
     image.executable.programs.push_back(
         std::move(Expander(function, image.executable.target, keeper).program));
     function.erase();
   }
+  keeper.describeState();
   exchange::putImage(module, std::move(image));
 }
 

@@ -1,5 +1,8 @@
 #include "WeightKeeper.h"
 
+#include "tilec/Dialect/Graph/State.h"
+#include "tilec/Layout/Expansion.h"
+
 #include <numeric>
 
 namespace tilec {
@@ -7,7 +10,7 @@ namespace tilec {
 /// A spread weight's bytes do not depend on the tiles that will read it.
 static WeightImage essenceOf(WeightImage weight) {
   weight.name.clear();
-  if (weight.keeping == Keeping::Pinned)
+  if (weight.isInPlace())
     return weight;
   weight.layout.replicas.clear();
   weight.layout.points = 1;
@@ -18,6 +21,7 @@ static WeightImage essenceOf(WeightImage weight) {
 
 void WeightKeeper::pin(const WeightImage &weight, Resident &resident) {
   resident.pinned = true;
+  resident.isState = weight.residence == Residence::State;
   resident.bytes = std::ssize(weight.layers) * weight.pinnedStride();
   std::map<int32_t, int64_t> offsets;
   for (int64_t number = 0, end = weight.layout.shardCount(); number < end; ++number)
@@ -44,22 +48,56 @@ std::vector<int32_t> WeightKeeper::chooseHolders(const Spread &pieces) const {
   return holders;
 }
 
-const WeightKeeper::Kept &WeightKeeper::keep(const WeightImage &weight) {
-  Spread pieces =
-      weight.keeping == Keeping::Pinned ? Spread{} : spread(weight.layout, weight.perChip, target);
-  for (auto [name, section] : llvm::make_range(sectionsByExpression.equal_range(weight.layers[0])))
-    if (essenceOf(image.weights[section]) == essenceOf(weight) && kept[section].pieces == pieces)
-      return kept[section];
+bool WeightKeeper::startsAsZeros(const WeightImage &weight) const {
+  return weight.residence == Residence::State &&
+         llvm::all_of(weight.layers, [&](const std::string &name) {
+           auto state = symbols.lookup<graph::ExpressionOp>(name);
+           return state && splatOf(graph::termOf(state.getValue())) == 0;
+         });
+}
 
-  sectionsByExpression.emplace(weight.layers[0], kept.size());
-  Kept &entry = kept.emplace_back(int32_t(image.weights.size()), -1, pieces, chooseHolders(pieces));
-  image.weights.push_back(weight);
-  if (weight.keeping == Keeping::Streamed)
+void WeightKeeper::describeState() {
+  for (auto state : module.getOps<graph::ExpressionOp>()) {
+    if (!state.getState())
+      continue;
+    StateInfo info = graph::stateInfoOf(state);
+    StateTensor &tensor =
+        image.executable.state.emplace_back(info.port, -1, elementOf(state.getValue()));
+    for (const Kept &entry : kept) {
+      const WeightImage &group = entry.weight;
+      auto position = group.residence == Residence::State
+                          ? llvm::find(group.layers, state.getName())
+                          : group.layers.end();
+      if (position == group.layers.end())
+        continue;
+      if (tensor.resident >= 0)
+        fail("the state '{}' has two layouts", info.port.name);
+      tensor.resident = entry.resident;
+      tensor.runs = hostRunsTo(group.layout, info.view, info.port.shape, target);
+      for (HostRun &run : tensor.runs)
+        run.address = (position - group.layers.begin()) * group.pinnedStride();
+    }
+  }
+}
+
+const WeightKeeper::Kept &WeightKeeper::keep(const WeightImage &weight) {
+  Spread pieces = weight.isInPlace() ? Spread{} : spread(weight.layout, weight.perChip, target);
+  for (auto [name, number] : llvm::make_range(keptByExpression.equal_range(weight.layers[0])))
+    if (essenceOf(kept[number].weight) == essenceOf(weight) && kept[number].pieces == pieces)
+      return kept[number];
+
+  keptByExpression.emplace(weight.layers[0], kept.size());
+  Kept &entry = kept.emplace_back(-1, -1, pieces, chooseHolders(pieces), weight);
+  if (!startsAsZeros(weight)) {
+    entry.section = int32_t(image.weights.size());
+    image.weights.push_back(weight);
+  }
+  if (weight.residence == Residence::Streamed)
     return entry;
 
   entry.resident = int32_t(image.executable.residents.size());
   Resident &resident = image.executable.residents.emplace_back(weight.name, entry.section);
-  if (weight.keeping == Keeping::Pinned) {
+  if (weight.isInPlace()) {
     pin(weight, resident);
     return entry;
   }

@@ -13,30 +13,38 @@ namespace tilec {
 class WeightKeeper {
 public:
   struct Kept {
+    /// -1 for state that starts as zeros.
     int32_t section;
     /// -1 if it is streamed.
     int32_t resident = -1;
     /// Unless it is pinned.
     Spread pieces;
     std::vector<int32_t> holders;
+    WeightImage weight;
   };
 
-  explicit WeightKeeper(exchange::Image &image)
-      : image(image), target(image.executable.target), load(target.totalTiles(), 0) {}
+  WeightKeeper(exchange::Image &image, mlir::ModuleOp module)
+      : image(image), module(module), symbols(module), target(image.executable.target),
+        load(target.totalTiles(), 0) {}
 
   const Kept &keep(const WeightImage &weight);
+  /// Tells the host where each tensor of state lies, once all are kept.
+  void describeState();
 
 private:
   void pin(const WeightImage &weight, Resident &resident);
   std::vector<int32_t> chooseHolders(const Spread &pieces) const;
 
+  bool startsAsZeros(const WeightImage &weight) const;
+
   exchange::Image &image;
+  mlir::ModuleOp module;
+  mlir::SymbolTable symbols;
   const Target &target;
   /// Resident bytes so far, for each tile.
   Shape load;
-  /// One for each section.
   std::deque<Kept> kept;
-  std::multimap<std::string, size_t> sectionsByExpression;
+  std::multimap<std::string, size_t> keptByExpression;
 };
 
 } // namespace tilec

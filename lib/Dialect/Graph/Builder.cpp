@@ -124,6 +124,18 @@ Value Builder::concat(ArrayRef<Value> parts, size_t axis) {
   return kept.size() == 1 ? kept[0] : create<ConcatOp>(type, kept, axis);
 }
 
+Value Builder::stack(ArrayRef<Value> rows) {
+  Shape shape = shapeOf(rows[0]);
+  shape.insert(shape.begin(), 1);
+  Values parts = llvm::map_to_vector(rows, [&](Value row) { return reshape(row, shape); });
+  std::optional<Term> whole = joinTerms(llvm::map_to_vector(parts, termOf), 0);
+  return whole ? view(*whole) : concat(parts, 0);
+}
+
+Value Builder::row(Value source, int64_t position) {
+  return reshape(sliceAlong(source, 0, position, 1), ArrayRef(shapeOf(source)).drop_front());
+}
+
 Value Builder::store(Value source) { return create<ConcatOp>(typeOf(source), source, 0); }
 
 Values Builder::map(const ScalarProgram &program, ArrayRef<Value> operands, const Shape &shape) {
@@ -148,6 +160,12 @@ Value Builder::convert(Value source, ScalarType type) {
 
 Values Builder::task(const Task &task, ArrayRef<Value> operands) {
   return createTask(ops, location, task, operands)->getResults();
+}
+
+Value Builder::sliceOf(Value stack) {
+  if (isEmpty(stack) || termOf(stack).view.isBroadcast(0))
+    return row(stack, 0);
+  return create<SliceOp>({elementOf(stack), ArrayRef(shapeOf(stack)).drop_front()}, stack);
 }
 
 Value Builder::contract(Value left, Value right, ScalarType type) {

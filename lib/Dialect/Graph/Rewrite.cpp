@@ -1,6 +1,4 @@
-#include "mlir/IR/Dominance.h"
 #include "mlir/IR/PatternMatch.h"
-#include "mlir/Transforms/CSE.h"
 #include "tilec/Dialect/Graph/Builder.h"
 
 using namespace mlir;
@@ -30,18 +28,20 @@ struct Sweeper : OpBuilder::Listener {
   llvm::SetVector<Operation *> suspects;
 };
 
-void eraseUnused(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (op.use_empty() && !op.hasTrait<OpTrait::IsTerminator>())
-      op.erase();
-}
-
 } // namespace
 
-void rewrite(func::FuncOp function, function_ref<Values(Operation *, Builder &)> replace) {
+void updateType(func::FuncOp function) {
+  Block &body = function.front();
+  function.setType(FunctionType::get(function.getContext(), body.getArgumentTypes(),
+                                     body.back().getOperandTypes()));
+}
+
+static void rewrite(Block &block, function_ref<Values(Operation *, Builder &)> replace) {
   Sweeper sweeper;
-  OpBuilder ops(function.getContext(), &sweeper);
-  for (Operation &op : llvm::make_early_inc_range(function.front())) {
+  OpBuilder ops(block.getParentOp()->getContext(), &sweeper);
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (auto repeat = dyn_cast<RepeatOp>(op))
+      rewrite(*repeat.getBody(), replace);
     ops.setInsertionPoint(&op);
     Builder builder(ops, op.getLoc());
     auto view = dyn_cast<ViewOp>(op);
@@ -58,21 +58,8 @@ void rewrite(func::FuncOp function, function_ref<Values(Operation *, Builder &)>
   }
 }
 
-void tidy(func::FuncOp function) {
-  eraseUnused(function.front());
-  rewrite(function, [](Operation *op, Builder &builder) -> Values {
-    if (auto view = dyn_cast<ViewOp>(op))
-      return {builder.view(termOf(view))};
-    auto map = dyn_cast<MapOp>(op);
-    if (!map || map.getInputs().empty())
-      return {};
-    return builder.map(map.getProgram().getValue(), Values(map.getInputs()),
-                       shapeOf(map->getResult(0)));
-  });
-  IRRewriter rewriter(function.getContext());
-  DominanceInfo dominance;
-  eliminateCommonSubExpressions(rewriter, dominance, function);
-  eraseUnused(function.front());
+void rewrite(func::FuncOp function, function_ref<Values(Operation *, Builder &)> replace) {
+  rewrite(function.front(), replace);
 }
 
 } // namespace tilec::graph

@@ -24,6 +24,27 @@ Term termOf(Value value) {
   return termOf(own.base).through(own.view, own.fill).value_or(own);
 }
 
+std::optional<Term> joinTerms(ArrayRef<Term> pieces, size_t axis) {
+  Value base = pieces[0].base;
+  std::vector<IndexMap> views;
+  for (const Term &piece : pieces)
+    if (piece.base == base)
+      views.push_back(piece.view);
+  std::optional<IndexMap> whole =
+      isEmpty(base) || views.size() < pieces.size() ? std::nullopt : tilec::join(views, axis);
+  return whole ? std::optional(Term{base, *whole}) : std::nullopt;
+}
+
+std::optional<std::pair<int64_t, IndexMap>> asRowOfStack(const Term &term) {
+  auto repeat = term.base.getDefiningOp<RepeatOp>();
+  if (!repeat || cast<OpResult>(term.base).getResultNumber() < repeat.getNumOperands() ||
+      !term.view.guards.empty() || llvm::any_of(term.view.source[0].steps, std::identity()))
+    return std::nullopt;
+  IndexMap view = term.view;
+  view.source.erase(view.source.begin());
+  return std::pair(term.view.source[0].offset, view);
+}
+
 std::optional<uint64_t> splatOf(const Term &term) {
   auto map = term.base ? term.base.getDefiningOp<MapOp>() : nullptr;
   if (!map || !map.getInputs().empty())
@@ -54,6 +75,8 @@ bool looksConstant(Value value) {
   for (Values stack = {value}; !stack.empty();) {
     Operation *op = stack.pop_back_val().getDefiningOp();
     if (!op || isa<NormOp, AttentionOp, RepeatOp>(op) || seen.size() > mostOps)
+      return false;
+    if (auto slice = dyn_cast<SliceOp>(op); slice && slice.getCount() > mostLayers)
       return false;
     if (seen.insert(op).second)
       llvm::append_range(stack, llvm::reverse(op->getOperands()));

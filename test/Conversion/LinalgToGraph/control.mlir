@@ -2,8 +2,9 @@
 
 // The loop runs for 1, 3 and 5, and its call is inlined.
 // CHECK-LABEL: func.func @main
-// CHECK-COUNT-3: exp(
-// CHECK-NEXT: return
+// CHECK-NEXT: graph.repeat 3(%arg0)
+// CHECK: exp(
+// CHECK-NEXT: graph.yield
 func.func private @step(%x: tensor<4xf32>) -> tensor<4xf32> {
   %y = math.exp %x : tensor<4xf32>
   return %y : tensor<4xf32>

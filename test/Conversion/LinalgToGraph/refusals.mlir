@@ -14,12 +14,12 @@
 //--- several.mlir
 // All causes are listed at once, each at its own line.
 func.func private @outside(tensor<4xf32>) -> tensor<4xf32>
-ml_program.global private mutable @state(dense<0.0> : tensor<4xf32>) : tensor<4xf32>
+// Neither of these can be looked into.
 func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
   // SEVERAL: several.mlir:6:8: error: 'func.call' cannot be compiled: the function 'outside' has no body
   %0 = call @outside(%x) : (tensor<4xf32>) -> tensor<4xf32>
-  // SEVERAL: several.mlir:8:8: error: 'ml_program.global_load' cannot be compiled: a global must be constant
-  %1 = ml_program.global_load @state : tensor<4xf32>
+  // SEVERAL: several.mlir:8:8: error: 'vendor.noise' cannot be compiled
+  %1 = "vendor.noise"() : () -> tensor<4xf32>
   %2 = arith.addf %0, %1 : tensor<4xf32>
   return %2 : tensor<4xf32>
 }

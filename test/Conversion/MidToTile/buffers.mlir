@@ -4,12 +4,13 @@
 !halves = tensor<8xf32, #mid.layout<{axes = [{extent = 8, block = 4, stride = 1}], order = [0], points = 2}>>
 !matrix = tensor<2x4xf32, #mid.layout<{axes = [{extent = 2, stride = 1}, {extent = 4, block = 4}], order = [0, 1], points = 2}>>
 !whole = tensor<8xf32, #mid.layout<{axes = [{extent = 8, block = 8}], order = [0]}>>
+!stack = tensor<2x8xf32, #mid.layout<{axes = [{extent = 2, block = 2}, {extent = 8, block = 4, stride = 1}], order = [0, 1], points = 2}>>
 #ports = {inputs = [{name = "x", shape = [8]}], outputs = [{name = "y", shape = [8]}, {name = "z", shape = [8]}]}
 #negate = {task = {operands = [{shape = [8]}], results = [{shape = [8]}], program = "a = in0:f32; b = neg(a); yield b"}, stored = [[8]]}
 #byHalves = {blocks = [4], grid_order = [0]}
 
 // CHECK-LABEL: @in_place
-// CHECK-NEXT: %[[X:.*]] = tile.alloc "input x" bytes 16 tiles 2
+// CHECK-NEXT: %[[X:.*]] = tile.alloc "input x" tiles 2 {{.*}}: !tile.buffer<16>
 // CHECK-NEXT: tile.host %[[X]]
 // CHECK-NEXT: tile.compute(%[[X]]) [
 // CHECK-NEXT:   kernel = "map", {{.*}} width = 4, {{.*}} tiles = [0, 1]}
@@ -23,7 +24,7 @@ func.func @in_place() attributes {tilec.interface = #ports} {
 
 // CHECK-LABEL: @operand_needed_later
 // CHECK-NEXT: %[[X:.*]] = tile.alloc "input x"
-// CHECK:      %[[Y:.*]] = tile.alloc "result" bytes 16 tiles 2
+// CHECK:      %[[Y:.*]] = tile.alloc "result" tiles 2 {{.*}}: !tile.buffer<16>
 // CHECK-NEXT: tile.compute(%[[X]], %[[Y]])
 func.func @operand_needed_later() attributes {tilec.interface = #ports} {
   %x = mid.input 0 <[8] -> [d0]> : !halves
@@ -47,7 +48,7 @@ func.func @free_reshape() attributes {tilec.interface = #ports} {
 
 // The second piece starts after the first one's 3 values.
 // CHECK-LABEL: @concatenation
-// CHECK:      %[[Y:.*]] = tile.alloc "copy in another layout" bytes 32 tiles 1
+// CHECK:      %[[Y:.*]] = tile.alloc "copy in another layout" tiles 1 {{.*}}: !tile.buffer<32>
 // CHECK-NEXT: tile.move %[[X:.*]] into %[[Y]] {{.*}} offsets = [0],
 // CHECK-NEXT: tile.move %[[X]] into %[[Y]] {{.*}} offsets = [3],
 func.func @concatenation() attributes {tilec.interface = #ports} {
@@ -90,5 +91,44 @@ func.func @starting_value_needed_later() attributes {tilec.interface = #ports} {
   }
   mid.output %y to 0 <[8] -> [d0]> : !halves
   mid.output %x to 1 <[8] -> [d0]> : !halves
+  return
+}
+
+// Three copies, through a buffer of its own.
+// CHECK-LABEL: @values_change_places
+// CHECK:      tile.repeat 3 {
+// CHECK-NEXT:   %[[SPARE:.*]] = tile.alloc "copy"
+// CHECK-NEXT:   tile.move %[[ONE:.*]] into %[[SPARE]]
+// CHECK-NEXT:   tile.move %[[OTHER:.*]] into %[[ONE]]
+// CHECK-NEXT:   tile.move %[[SPARE]] into %[[OTHER]]
+// CHECK-NEXT: {{^ *[}]}}
+func.func @values_change_places() attributes {tilec.interface = #ports} {
+  %x = mid.input 0 <[8] -> [d0]> : !halves
+  %minus = mid.compute #negate on #byHalves (%x) : (!halves) -> !halves
+  %y, %z = mid.repeat 3(%x, %minus) : (!halves, !halves) -> (!halves, !halves) {
+  ^body(%a: !halves, %b: !halves):
+    mid.yield %b, %a : !halves, !halves
+  }
+  mid.output %y to 0 <[8] -> [d0]> : !halves
+  mid.output %z to 1 <[8] -> [d0]> : !halves
+  return
+}
+
+// Each row of 16 bytes is negated where it lies, and the outputs are read from there.
+// CHECK-LABEL: @rows_in_place
+// CHECK-NEXT: %[[X:.*]] = tile.alloc {{.*}} : !tile.buffer<32>
+// CHECK:      tile.repeat 2 {
+// CHECK-NEXT:   tile.compute(%[[X]])
+// CHECK-NEXT:     writes = [{advance = [16],
+// CHECK-NEXT: {{^ *[}]}}
+// CHECK-NEXT: tile.host %[[X]] {address = 16,
+func.func @rows_in_place() attributes {tilec.interface = {inputs = [{shape = [8]}, {shape = [8]}], outputs = [{shape = [8]}]}} {
+  %xs = mid.input [0, 1] <[8] -> [d0]> : !stack
+  %ys = mid.repeat 2() : () -> !stack {
+    %x = mid.slice %xs : !stack -> !halves
+    %y = mid.compute #negate on #byHalves (%x) : (!halves) -> !halves
+    mid.yield %y : !halves
+  }
+  mid.output %ys row 1 to 0 <[8] -> [d0]> : !stack
   return
 }

@@ -1,4 +1,5 @@
 // RUN: tile-opt %s --mid-to-tile | FileCheck %s
+// RUN: tile-opt %s --loop-over-chunks | tile-opt | FileCheck %s --check-prefix=LOOP
 
 // A 4 × 48 × 16 product in f16 on one tile, in three chunks of one panel.
 !x = tensor<4x48xf16, #mid.layout<{type = "f16", order = [1, 0, 1],
@@ -16,15 +17,22 @@ graph.expression @w {
 }
 
 // A chunk of x is 4 × 16 × 2 = 128 bytes, and one of the weights 16 × 16 × 2 = 512.
-// CHECK:      %[[X:.*]] = tile.alloc "input x" bytes 384
+// CHECK:      %[[X:.*]] = tile.alloc "input x" {{.*}}: !tile.buffer<384>
 // CHECK:      kernel = "fill"
 // CHECK:      tile.repeat 3 {
-// CHECK-NEXT:   %[[LEFT:.*]] = tile.alloc "operand" bytes 128
+// CHECK-NEXT:   %[[LEFT:.*]] = tile.alloc "operand" {{.*}}: !tile.buffer<128>
 // CHECK-NEXT:   tile.move %[[X]] into %[[LEFT]] {advance = [128],
-// CHECK-NEXT:   %[[W:.*]] = tile.alloc "weights" bytes 512
+// CHECK-NEXT:   %[[W:.*]] = tile.alloc "weights" {{.*}}: !tile.buffer<512>
 // CHECK-NEXT:   tile.fetch {{.*}} into %[[W]]
 // CHECK-NEXT:   tile.compute(%[[LEFT]], %[[W]], %{{.*}}) [
 // CHECK-NEXT:     accumulate = true, inner = 16, kernel = "gemm", {{.*}} rows = 4, width = 16,
+
+// LOOP:      %[[ZEROS:.*]] = mid.compute start
+// LOOP-NEXT: mid.repeat 3(%[[ZEROS]])
+// LOOP-NEXT: ^bb0(%[[SUM:.*]]: tensor
+// LOOP-NEXT:   %[[LEFT:.*]] = mid.redistribute
+// LOOP-NEXT:   %[[W:.*]] = mid.constant
+// LOOP-NEXT:   mid.compute step {{.*}}(%[[LEFT]], %[[W]], %[[SUM]])
 func.func @main() attributes {tilec.interface = {inputs = [{name = "x", type = "f16", shape = [4, 48]}],
                                                  outputs = [{name = "y", type = "f16", shape = [4, 16]}]}} {
   %x = mid.input 0 <[4, 48] -> [d0, d1]> : !x

@@ -41,7 +41,7 @@ def round_to(element: str, data):
     if element == "bf16":
         fraction, exponent = np.frexp(data)
         return np.ldexp(np.rint(fraction * 256), exponent - 8)
-    return np.asarray(data).astype("f2" if element == "f16" else "f4").astype("f8")
+    return np.asarray(data).astype("f2" if FLOATS[element] == FLOATS["f16"] else "f4").astype("f8")
 
 
 def ulp(element: str, data):

@@ -47,7 +47,9 @@ def difference(got: np.ndarray, want: np.ndarray, tolerance: float) -> str | Non
     return f"differs in {np.sum(~close)} of {want.size}: {first}"
 
 
-def check(program: Program, expected: Sequence[np.ndarray], tools: Path, tiles: int) -> str | None:
+def check(
+    program: Program, expected: Sequence[np.ndarray], tools: Path, flags: list[str]
+) -> str | None:
     """What went wrong, if anything."""
     with tempfile.TemporaryDirectory() as scratch:
         case = Path(scratch)
@@ -55,7 +57,7 @@ def check(program: Program, expected: Sequence[np.ndarray], tools: Path, tiles: 
         package, common = case / "model.pkg", ["-q", "--threads=1"]
         inputs = [f"--input={case}/input_{i}.npy" for i in range(len(program.inputs))]
         failure = failure_of(
-            tools / "tilec", case / "model.mlir", "-o", package, f"--tiles={tiles}", *common
+            tools / "tilec", case / "model.mlir", "-o", package, *flags, *common
         ) or failure_of(
             tools / "tile-sim", package, *inputs, "--output-dir", case, "--check", *common
         )

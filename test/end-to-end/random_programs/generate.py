@@ -1,11 +1,12 @@
 """Strings recipes together into a program."""
 
 from dataclasses import dataclass
+from unittest import mock
 
 import numpy as np
 
-from . import elementwise, idioms, recipes
-from .builder import DTYPES, Builder, Rejected, Value, bit_width, require
+from . import elementwise, idioms, loops, recipes
+from .builder import DTYPES, FLOATS, Builder, Rejected, Value, bit_width, require
 
 # How often each is tried, relative to the others.
 RECIPES = {
@@ -14,10 +15,12 @@ RECIPES = {
     recipes.padding: 2, recipes.joining: 2, recipes.gathering: 3, recipes.reduction: 4,
     recipes.argmax: 2, recipes.product: 8, recipes.convolution: 4, recipes.pooling: 2,
     idioms.normalisation: 4, idioms.softmax: 3, idioms.attention: 6, idioms.gelu: 2,
+    loops.loop: 5, loops.nested_loops: 4, loops.layers: 3,
 }  # fmt: skip
 FIRST_TYPES = ("f32",) * 9 + ("f16",) * 4 + ("i32", "i32", "i64", "i8", "i16", "i1")
 # The greatest error that leaves a value worth comparing, as a share of its largest element.
 SHARPNESS = {"f16": 2e-2, "bf16": 4e-2, "f32": 2e-3, "f64": 2e-3}
+PRECISIONS = (None, "f16", None, "f32", None)
 # Inputs, constants and results are each whole on the machine, which may have one tile.
 MOST_BYTES = 160_000
 
@@ -29,6 +32,8 @@ class Program:
     inputs: list[Value]
     results: list[Value]
     recipes: list[str]
+    # The `--precision` that it is compiled with, whose rounding the bounds allow for.
+    precision: str | None
 
     def input_arrays(self) -> list[np.ndarray]:
         return [v.data.astype(DTYPES[v.element]) for v in self.inputs]
@@ -85,6 +90,17 @@ def grow(b: Builder) -> tuple[list[Value], list[str]]:
 
 
 def generate(seed: int) -> Program:
+    precision = PRECISIONS[seed % len(PRECISIONS)]
+    # Under f16, a value that is written as f32 or f64 has the bounds of an f16.
+    narrowed = ("f32", "f64") if precision == "f16" else ()
+    with (
+        mock.patch.dict(FLOATS, dict.fromkeys(narrowed, FLOATS["f16"])),
+        mock.patch.dict(SHARPNESS, dict.fromkeys(narrowed, SHARPNESS["f16"])),
+    ):
+        return build(seed, precision)
+
+
+def build(seed: int, precision: str | None) -> Program:
     b = Builder(seed)
     with np.errstate(all="ignore"):
         while True:
@@ -94,5 +110,5 @@ def generate(seed: int) -> Program:
             results += [v for v in extras if is_checkable(v, sharpness_of(b))]
             results = [elementwise.cast(b, v, "f32") if v.element == "bf16" else v for v in results]
             if stored_bytes(b, results) <= MOST_BYTES:
-                return Program(seed, b.function(results), b.inputs, results, used)
+                return Program(seed, b.function(results), b.inputs, results, used, precision)
             b.lines, b.inputs, b.values = [], [], []

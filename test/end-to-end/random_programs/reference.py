@@ -14,7 +14,7 @@ from .generate import Program
 
 LLVM = Path(os.environ.get("TILEC_LLVM", "/usr/lib/llvm-22"))
 PASSES = (
-    "--one-shot-bufferize=bufferize-function-boundaries"
+    "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops"
     " function-boundary-type-conversion=identity-layout-map",
     "--convert-linalg-to-loops",
     "--expand-strided-metadata",

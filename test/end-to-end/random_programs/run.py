@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .check import check, write_case
-from .generate import generate
+from .generate import Program, generate
 from .reference import breaks_bounds, run_reference
 
 TILE_COUNTS = (1, 7, 64, 1472, 2, 13, 333)
+CHIP_COUNTS = (1, 2, 1, 3)
 
 
 @dataclass
@@ -20,9 +21,14 @@ class Settings:
     # How many of those each program runs on. They rotate with the seed.
     machines: int = 2
 
-    def tiles_for(self, seed: int) -> Iterator[int]:
+    def flags_for(self, program: Program) -> Iterator[list[str]]:
         count = len(self.tile_counts)
-        return (self.tile_counts[(seed + i) % count] for i in range(min(self.machines, count)))
+        precision = [f"--precision={program.precision}"] if program.precision else []
+        for turn in range(program.seed, program.seed + min(self.machines, count)):
+            tiles = self.tile_counts[turn % count]
+            # Several whole chips take long to plan, and show nothing that small ones do not.
+            chips = CHIP_COUNTS[turn % len(CHIP_COUNTS)] if tiles <= 64 else 1
+            yield [f"--tiles={tiles}", f"--chips={chips}", *precision]
 
 
 def check_seeds(settings: Settings, seeds: range) -> list[str]:
@@ -30,9 +36,9 @@ def check_seeds(settings: Settings, seeds: range) -> list[str]:
     programs, failures = [generate(seed) for seed in seeds], []
     for program, expected in zip(programs, run_reference(programs), strict=True):
         failure = breaks_bounds(program, expected)
-        for tiles in settings.tiles_for(program.seed):
-            if not failure and (fault := check(program, expected, settings.tools, tiles)):
-                failure = f"--tiles {tiles}: {fault}"
+        for flags in settings.flags_for(program):
+            if not failure and (fault := check(program, expected, settings.tools, flags)):
+                failure = f"{' '.join(flags)}: {fault}"
         if failure:
             case = settings.keep / f"seed-{program.seed}"
             write_case(program, expected, case)

@@ -1,7 +1,7 @@
 #ifndef TILEC_TEST_UNIT_EVALUATOR_VALUES_H
 #define TILEC_TEST_UNIT_EVALUATOR_VALUES_H
 
-#include "tilec/Evaluator/Evaluate.h"
+#include "tilec/Ops/Evaluate.h"
 #include "tilec/Support/Numbers.h"
 
 #include <gtest/gtest.h>

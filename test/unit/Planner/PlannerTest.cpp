@@ -2,7 +2,7 @@
 
 #include "../Support/Expectations.h"
 #include "RandomProblem.h"
-#include "tilec/Planner/LocalProgram.h"
+#include "tilec/Ops/LocalProgram.h"
 #include "tilec/Target/Operands.h"
 
 namespace tilec::test {

@@ -70,7 +70,7 @@ private:
     for (const planner::Use &use : operands)
       task.operands.push_back({element(), use.view.shape()});
     for (size_t i = 0; i < operands.size(); ++i)
-      operands[i].view = planner::storedView(task, i, operands[i].view);
+      operands[i].view = storedView(task, i, operands[i].view);
     problem.values.push_back({task.results[0]});
     last = problem.values.size() - 1;
     add({.task = task, .operands = operands, .results = {last}});

@@ -39,6 +39,10 @@ public:
   Value ungroup(Value source, const Shape &shape, const std::vector<Shape> &groups);
 
   Value concat(llvm::ArrayRef<Value> parts, size_t axis);
+  /// Tensors of one type as the rows of one.
+  Value stack(llvm::ArrayRef<Value> rows);
+  /// One position of the first axis, without that axis.
+  Value row(Value source, int64_t position);
   /// A copy that has memory of its own.
   Value store(Value source);
 
@@ -49,17 +53,34 @@ public:
   Values task(const Task &task, llvm::ArrayRef<Value> operands);
   Value contract(Value left, Value right, ScalarType type);
 
+  /// `body` is called inside the repeat with the carried values. It returns their next values, then
+  /// the rows of the stacked results. If it throws, no repeat is left.
+  RepeatOp repeat(int64_t count, llvm::ArrayRef<Value> initial,
+                  llvm::function_ref<Values(Values carried)> body);
+  /// This iteration's row of a value from outside the repeat that is being built.
+  Value sliceOf(Value stack);
+
   mlir::OpBuilder &ops;
   mlir::Location location;
 };
 
-/// Gives `replace` each op of a function in order. If it returns values, they take the place of the
-/// op's results, and whatever that leaves unused is erased at once, so that use counts stay true.
+/// Gives `replace` each op of a function in order, those in repeats too. If it returns values, they
+/// take the place of the op's results, and whatever that leaves unused is erased at once, so that
+/// use counts stay true.
 void rewrite(mlir::func::FuncOp function,
              llvm::function_ref<Values(mlir::Operation *, Builder &)> replace);
 
-/// Composes views, folds maps again, merges equal ops and erases unused ones.
+/// Composes views, folds maps again, hoists out of repeats what does not change in them, merges
+/// equal ops and erases what is unused.
 void tidy(mlir::func::FuncOp function);
+
+/// Moves the body of `old`, whose arguments must already be those of `initial`, into a new repeat
+/// that yields `yields`. The caller replaces the results of `old`, and erases it.
+RepeatOp restate(RepeatOp old, llvm::ArrayRef<Value> initial, llvm::ArrayRef<Value> yields);
+/// An op's operands and, for a repeat, what its body reads from outside.
+Values valuesReadBy(mlir::Operation *op);
+/// Gives a function the type of its body's arguments and of what that returns.
+void updateType(mlir::func::FuncOp function);
 
 } // namespace tilec::graph
 

@@ -21,6 +21,11 @@ struct Term {
 
 Term termOf(Value value);
 
+/// The terms end to end, if they are one view of one tensor, shifted in equal steps.
+std::optional<Term> joinTerms(llvm::ArrayRef<Term> pieces, size_t axis);
+/// If the term lies in one row of a repeat's stacked result: that row, and the term as a view of
+/// it.
+std::optional<std::pair<int64_t, IndexMap>> asRowOfStack(const Term &term);
 /// The bits of every element, if they are known to be the same.
 std::optional<uint64_t> splatOf(const Term &term);
 

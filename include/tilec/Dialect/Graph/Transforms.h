@@ -4,24 +4,25 @@
 #include "tilec/Dialect/Graph/Interpreter.h"
 #include "tilec/Planner/PlanFile.h"
 
-/// The passes of the graph level, in the order in which they run.
+/// What the passes of the graph level do. Compiler/Passes.td describes each.
 namespace tilec::graph {
 
-/// Finds norms, softmaxes and attention in the maps and reductions that spell them out.
+void sliceRepeats(mlir::func::FuncOp function);
 void raiseIdioms(mlir::func::FuncOp function);
-/// Makes a view of each concatenation that only rearranges one tensor, but for signs. A rotary
-/// embedding is then one map.
 void foldConcats(mlir::func::FuncOp function);
-/// Restates each map and reduction in the axes of the tensor it reads, so that layouts carry on.
 void sinkViews(mlir::func::FuncOp function);
-/// Moves a constant factor for each column of a product, such as a batch norm's, into its weights.
 void foldScales(mlir::func::FuncOp function);
-/// Makes one product of those that multiply the same tensor by weights, such as Q, K and V.
 void joinProducts(mlir::func::FuncOp function);
-/// Merges each map into its only user, if that is a map.
 void fuseMaps(mlir::func::FuncOp function);
-/// Gives a unique name to each op that will run and has none: its module's, or its weight's.
+void orientStorage(mlir::ModuleOp module);
 void nameOperations(mlir::func::FuncOp function);
+void scaleQueries(mlir::func::FuncOp function, Precision precision);
+void assignPrecision(mlir::ModuleOp module, Precision precision);
+void splitLargeProducts(mlir::func::FuncOp function);
+void storeHardViews(mlir::func::FuncOp function);
+void splitConstants(mlir::ModuleOp module);
+void outlineRepeats(mlir::func::FuncOp function);
+void stackState(mlir::ModuleOp module);
 
 /// Notes on the ops what the plan says of them, and marks each entry that names some op.
 void attachPlan(mlir::func::FuncOp function, const PlanFile &plan, std::vector<bool> &matched);
@@ -37,18 +38,6 @@ void observeMagnitudes(mlir::func::FuncOp function, const WeightStore *weights,
 void attachMagnitudes(mlir::func::FuncOp function, const Magnitudes &magnitudes);
 /// Those magnitudes, or ones.
 std::array<double, 2> magnitudesOf(mlir::Operation *product);
-/// Narrows or widens each op, keeping statistics in f32, and raises GELU where it runs in f16.
-void assignPrecision(mlir::func::FuncOp function, Precision precision);
-
-/// Cuts into column blocks a product whose wide result would crowd the machine before the map after
-/// it narrows it.
-void splitLargeProducts(mlir::func::FuncOp function);
-/// Stores each view that one move cannot make, or that the host cannot read.
-void storeHardViews(mlir::func::FuncOp function);
-/// Moves what depends only on weights into constant expressions, which all programs share.
-void splitConstants(mlir::ModuleOp module);
-/// Makes a repeat of each run of identical layers.
-void outlineRepeats(mlir::func::FuncOp function);
 
 /// The ops that depend on no argument.
 llvm::DenseSet<mlir::Operation *> constantOpsOf(mlir::func::FuncOp function);

@@ -5,10 +5,10 @@
 
 namespace tilec::mid {
 
-/// Takes programs that were planned for one chip, and gives each chip of the target a stretch of
-/// them with an equal share of the weights. Repeats are cut where the chip changes. Only the values
-/// that are live there cross a link.
+/// Compiler/Passes.td describes these. `dealLayers` throws for state, and for a repeat that slices,
+/// stacks or nests.
 void dealLayers(mlir::ModuleOp module);
+void loopOverChunks(mlir::ModuleOp module);
 
 } // namespace tilec::mid
 

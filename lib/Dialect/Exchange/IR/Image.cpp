@@ -58,7 +58,7 @@ void putSteps(OpBuilder &builder, Location at, Program &program) {
 
 int64_t sectionBytes(const WeightImage &image, const Target &target) {
   int64_t layers = std::ssize(image.layers);
-  if (image.keeping == Keeping::Pinned)
+  if (image.isInPlace())
     return image.layout.shardCount() * layers * image.pinnedStride();
   Spread pieces = spread(image.layout, image.perChip, target);
   return std::ssize(pieces.pieceChips) * layers * image.layout.chunks() * pieces.pieceBytes;
@@ -73,11 +73,14 @@ Image takeImage(ModuleOp module) {
       executable.sections.push_back({weight.name, sectionBytes(weight, executable.target)});
     } else if (auto resident = dyn_cast<ResidentOp>(op)) {
       executable.residents.push_back(resident.getResident());
+    } else if (auto state = dyn_cast<StateOp>(op)) {
+      executable.state.push_back(state.getTensor());
     } else if (auto function = dyn_cast<func::FuncOp>(op); function && !function.isExternal()) {
-      auto [size, inputs, outputs, operations] = interfaceOf(function);
+      auto [size, inputs, outputs, operations, entry] = interfaceOf(function);
       Program &program =
           executable.programs.emplace_back(size, std::move(inputs), std::move(outputs));
       program.operations = std::move(operations);
+      program.entry = std::move(entry);
       takeSteps(function.front(), program);
     } else {
       continue;
@@ -94,10 +97,16 @@ void putImage(ModuleOp module, Image image) {
     SectionOp::create(builder, at, weight);
   for (const Resident &resident : image.executable.residents)
     ResidentOp::create(builder, at, resident);
+  for (const StateTensor &tensor : image.executable.state)
+    StateOp::create(builder, at, tensor);
+  bool isAlone =
+      llvm::all_equal(llvm::map_range(image.executable.programs, std::mem_fn(&Program::entry)));
   for (Program &program : image.executable.programs) {
-    auto function = func::FuncOp::create(builder, at, programName(program.size),
-                                         builder.getFunctionType({}, {}));
-    setInterface(function, {program.size, program.inputs, program.outputs, program.operations});
+    auto function =
+        func::FuncOp::create(builder, at, programName(program.entry, program.size, isAlone),
+                             builder.getFunctionType({}, {}));
+    setInterface(function, {program.size, program.inputs, program.outputs, program.operations,
+                            program.entry});
     OpBuilder body = OpBuilder::atBlockEnd(function.addEntryBlock());
     putSteps(body, at, program);
   }

@@ -1,5 +1,7 @@
 #include "tilec/Dialect/Graph/IR/GraphOps.h"
 
+#include "tilec/Dialect/Graph/State.h"
+
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -26,14 +28,27 @@ void verifyView(const IndexMap &map, const Shape &source, const Shape &result) {
     fail("its index map reaches outside its source");
 }
 
-void verifyCarriedTypes(Operation *repeat) {
+void verifyRepeatTypes(Operation *repeat, int64_t count, RowType rowType) {
   Block &body = repeat->getRegion(0).front();
-  if (body.empty() ||
-      !llvm::all_equal({TypeRange(repeat->getOperands()), TypeRange(repeat->getResults()),
-                        TypeRange(body.getArguments()), TypeRange(body.back().getOperands())}))
+  size_t carried = repeat->getNumOperands();
+  if (body.empty() || body.back().getNumOperands() != repeat->getNumResults() ||
+      !llvm::all_equal({TypeRange(repeat->getOperands()), TypeRange(body.getArguments()),
+                        TypeRange(repeat->getResults().take_front(carried)),
+                        TypeRange(body.back().getOperands().take_front(carried))}))
     fail("its operands, arguments, yields and results must have the same types");
-  if (repeat->getParentOp()->getName() == repeat->getName())
-    fail("cannot lie in another repeat");
+  for (OpResult stack : repeat->getResults().drop_front(carried))
+    if (rowType(stack.getType(), count) !=
+        body.back().getOperand(stack.getResultNumber()).getType())
+      fail("result {} must be a stack of the {} rows that it yields", stack.getResultNumber(),
+           count);
+}
+
+void verifySlice(Operation *slice, int64_t count, RowType rowType) {
+  Value source = slice->getOperand(0);
+  if (source.getParentBlock() == slice->getBlock())
+    fail("needs a value from outside its repeat");
+  if (rowType(source.getType(), count) != slice->getResult(0).getType())
+    fail("needs a stack of {} rows of its result's type", count);
 }
 
 TensorType verifyLayers(Operation *user, ArrayAttr layers, int64_t iterations,
@@ -101,7 +116,14 @@ LogicalResult ConcatOp::verify() {
 LogicalResult ExpressionOp::verifyRegions() {
   if (getBody()->empty() || getBody()->getNumArguments() || getBody()->back().getNumOperands() != 1)
     return emitOpError("must take nothing and yield one value");
-  return success();
+  return diagnose(*this, [&] {
+    if (getState() && !isEmpty(getValue())) {
+      StateInfo state = stateInfoOf(*this);
+      verifyView(state.view, state.port.shape, shapeOf(getValue()));
+      if (!invert(state.view, state.port.shape))
+        fail("its state's view may only reorder");
+    }
+  });
 }
 
 LogicalResult ConstantOp::verifySymbolUses(SymbolTableCollection &symbols) {
@@ -113,8 +135,20 @@ LogicalResult ConstantOp::verifySymbolUses(SymbolTableCollection &symbols) {
   });
 }
 
+static Type rowTypeOf(Type stack, int64_t count) {
+  auto type = cast<RankedTensorType>(stack);
+  if (type.getRank() == 0 || type.getDimSize(0) != count)
+    return nullptr;
+  return type.clone(type.getShape().drop_front());
+}
+
 LogicalResult RepeatOp::verifyRegions() {
-  return diagnose(*this, [&] { verifyCarriedTypes(*this); });
+  return diagnose(*this, [&] { verifyRepeatTypes(*this, int64_t(getCount()), rowTypeOf); });
+}
+
+LogicalResult SliceOp::verify() {
+  auto count = int64_t(cast<RepeatOp>((*this)->getParentOp()).getCount());
+  return diagnose(*this, [&] { verifySlice(*this, count, rowTypeOf); });
 }
 
 } // namespace tilec::graph

@@ -166,9 +166,12 @@ Value raiseAttention(Builder &builder, ContractOp product) {
     shape.insert(shape.begin(), 3 - shape.size(), 1);
     return builder.reshape(value, shape);
   };
-  if (!termOf(product.getInputs()[0]).base.getDefiningOp<SoftmaxOp>())
+  // An einsum may have the softmax as either factor.
+  auto isSoftmax = [](Value factor) { return termOf(factor).base.getDefiningOp<SoftmaxOp>(); };
+  size_t side = !isSoftmax(product.getInputs()[0]);
+  if (!isSoftmax(product.getInputs()[side]))
     return nullptr;
-  Term weights = termOf(batched(product.getInputs()[0]));
+  Term weights = termOf(batched(product.getInputs()[side]));
   auto softmax = weights.base.getDefiningOp<SoftmaxOp>();
   ScalarType type = elementOf(product.getResult(0));
   Expression e(weights.view.shape());
@@ -187,11 +190,12 @@ Value raiseAttention(Builder &builder, ContractOp product) {
   Value k = q ? factorOf(builder, scores->product, Keys) : nullptr;
   // Each tile holds a query's whole depth, and at least one panel of keys and values.
   constexpr int64_t deepest = 1024;
-  Value v = builder.group(batched(product.getInputs()[1]), {{0}, {2}, {1}});
+  Value v = builder.group(batched(product.getInputs()[!side]), {{0}, {2}, {1}});
   if (!k || elementOf(q) != type || std::max(shapeOf(q)[2], shapeOf(v)[2]) > deepest)
     return nullptr;
   Task task{.kind = TaskKind::Attention, .factor = scores->factor, .guarded = softmax.getGuarded()};
-  return builder.reshape(createAttention(builder, task, {q, k, v}, e, scores->biases),
+  Value result = createAttention(builder, task, {q, k, v}, e, scores->biases);
+  return builder.reshape(side ? builder.group(result, {{0}, {2}, {1}}) : result,
                          shapeOf(product.getResult(0)));
 }
 

@@ -16,23 +16,25 @@ void observeMagnitudes(func::FuncOp function, const WeightStore *weights,
     if (!isa<ContractOp>(op))
       return;
     auto [entry, isNew] = magnitudes.try_emplace(nameOf(op));
-    // Weights are the same for every sample.
-    for (size_t side = 0; side < (isNew || !looksConstant(op->getOperand(1)) ? 2 : 1); ++side) {
+    // Weights are the same for every sample, though not in every iteration.
+    bool knowsWeights = !isNew && op->getParentOp() == function && looksConstant(op->getOperand(1));
+    for (size_t side = 0; side < (knowsWeights ? 1 : 2); ++side) {
       const TensorView &factor = operands[side];
       bool seesAll = product(factor.map.shape()) >= factor.source.elements();
       entry->second[side] = std::max(
           entry->second[side], largestMagnitude(seesAll ? factor.source : materialize(factor)));
     }
-    progress.advance();
+    progress.advance(op->getParentOp() == function);
   };
   Interpreter{weights, sample, observe}.run(function.front().back().getOperands());
 }
 
 void attachMagnitudes(func::FuncOp function, const Magnitudes &magnitudes) {
-  for (ContractOp product : function.getOps<ContractOp>())
+  function.walk([&](ContractOp product) {
     if (auto known = magnitudes.find(nameOf(product.getOperation()));
         known != magnitudes.end() && !known->first().empty())
       product->setAttr(magnitudesAttr, DenseF64ArrayAttr::get(product.getContext(), known->second));
+  });
 }
 
 std::array<double, 2> magnitudesOf(Operation *product) {

@@ -37,29 +37,6 @@ Piece pieceOf(Value value) {
   return {termOf(value)};
 }
 
-/// The pieces as one view, if they are one view of one tensor, shifted in equal steps.
-std::optional<IndexMap> joinViews(ArrayRef<Piece> pieces, size_t axis) {
-  const Term &first = pieces[0].term;
-  auto isAlike = [&](const Piece &piece) {
-    return piece.term.base == first.base && piece.term.view.guards.empty() &&
-           piece.term.view.digits == first.view.digits;
-  };
-  if (isEmpty(first.base) || !llvm::all_of(pieces, isAlike))
-    return std::nullopt;
-
-  IndexMap whole = first.view;
-  whole.digits[axis].insert(whole.digits[axis].begin(), std::ssize(pieces));
-  for (auto [i, index] : llvm::enumerate(whole.source)) {
-    int64_t shift = pieces[1].term.view.source[i].offset - index.offset;
-    for (auto [number, piece] : llvm::enumerate(pieces))
-      if (piece.term.view.source[i] != Linear{index.offset + int64_t(number) * shift, index.steps})
-        return std::nullopt;
-    index.steps.insert(index.steps.begin() + ptrdiff_t(whole.firstDigit(axis)), shift);
-  }
-  whole.simplify();
-  return whole;
-}
-
 } // namespace
 
 void foldConcats(func::FuncOp function) {
@@ -68,10 +45,12 @@ void foldConcats(func::FuncOp function) {
     if (!concat || concat.getInputs().size() < 2 || looksConstant(concat))
       return {};
     auto pieces = llvm::map_to_vector(concat.getInputs(), pieceOf);
-    std::optional<IndexMap> view = joinViews(pieces, concat.getAxis());
-    if (!view)
+    std::optional<Term> joined =
+        joinTerms(llvm::map_to_vector(pieces, [](const Piece &piece) { return piece.term; }),
+                  concat.getAxis());
+    if (!joined)
       return {};
-    Value whole = builder.view(pieces[0].term.base, *view);
+    Value whole = builder.view(*joined);
     if (llvm::none_of(pieces, [](const Piece &piece) { return piece.isNegated; }))
       return {whole};
     if (!isOnlyMultiplied(concat))
@@ -84,7 +63,7 @@ void foldConcats(func::FuncOp function) {
     Shape axes(shape.size(), -1);
     axes[concat.getAxis()] = 0;
     return {builder.apply(Opcode::Mul, whole,
-                          builder.select(builder.concat(signs, 0), view->shape(), axes))};
+                          builder.select(builder.concat(signs, 0), joined->view.shape(), axes))};
   });
   tidy(function);
 }

@@ -9,10 +9,43 @@ namespace {
 
 constexpr size_t mostOperands = 24, mostInstructions = 256;
 
+/// The sum that adds to this one after a further product, or null.
+MapOp nextAddition(MapOp map) {
+  auto adds = [](MapOp op) {
+    const ScalarProgram &program = op.getProgram().getValue();
+    return op.getNumResults() == 1 &&
+           program.instructions[program.results[0]].opcode == Opcode::Add;
+  };
+  auto user = adds(map) ? dyn_cast_or_null<MapOp>(soleUserOf(map.getResult(0))) : nullptr;
+  if (!user || !adds(user) || user->getBlock() != map->getBlock())
+    return nullptr;
+  auto between = llvm::make_range(map->getIterator(), user->getIterator());
+  return llvm::any_of(between, llvm::IsaPred<ContractOp>) ? user : nullptr;
+}
+
+/// Whether the map is one step of a sum over layers. As one map, that sum would keep every layer's
+/// term alive to the end, and the layers would no longer look alike.
+bool isInRunningSum(MapOp map) {
+  constexpr int leastSteps = 3;
+  int steps = 0;
+  for (MapOp later = map; steps < leastSteps && (later = nextAddition(later));)
+    ++steps;
+  for (MapOp earlier = steps ? map : nullptr; earlier && steps < leastSteps;
+       steps += bool(earlier)) {
+    MapOp sum = std::exchange(earlier, nullptr);
+    for (Value operand : sum.getInputs())
+      if (auto producer = termOf(operand).base.getDefiningOp<MapOp>();
+          producer && nextAddition(producer) == sum)
+        earlier = producer;
+  }
+  return steps == leastSteps;
+}
+
 /// Whether fusing computes no value twice, and leaves no weight to be computed on the tiles.
 bool isWorthFusing(MapOp user, const Term &term, bool userIsConstant) {
   auto producer = term.base.getDefiningOp<MapOp>();
-  if (!producer || !term.view.isInjective() || (!userIsConstant && looksConstant(term.base)))
+  if (!producer || producer->getBlock() != user->getBlock() || !term.view.isInjective() ||
+      (!userIsConstant && looksConstant(term.base)))
     return false;
   if (producer.getInputs().size() + user.getInputs().size() > mostOperands ||
       producer.getProgram().getValue().instructions.size() +
@@ -27,7 +60,8 @@ bool isWorthFusing(MapOp user, const Term &term, bool userIsConstant) {
     return other.base.getDefiningOp() != producer || other.view == term.view;
   };
   return llvm::all_of(producer.getResults(), feedsOnlyUser) &&
-         llvm::all_of(user.getInputs(), viewsAlike);
+         llvm::all_of(user.getInputs(), viewsAlike) &&
+         (userIsConstant || !isInRunningSum(producer));
 }
 
 } // namespace

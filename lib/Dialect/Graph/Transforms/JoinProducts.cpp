@@ -9,22 +9,22 @@ namespace {
 
 /// The map that alone uses each value, if they all run one program, and read otherwise only
 /// constants that are the same in every row.
-SmallVector<MapOp> commonEpilogue(ArrayRef<Value> values) {
+SmallVector<MapOp> commonEpilogue(ArrayRef<Value> values, const DenseSet<Operation *> &constants) {
   SmallVector<MapOp> maps;
   for (Value value : values) {
     auto map = value.hasOneUse() ? dyn_cast<MapOp>(*value.user_begin()) : nullptr;
-    if (!map || map.getNumResults() != 1 || map.getInputs()[0] != value ||
-        (!maps.empty() && map.getProgram() != maps[0].getProgram()))
+    if (!map || map->getBlock() != value.getParentBlock() || map.getNumResults() != 1 ||
+        map.getInputs()[0] != value || (!maps.empty() && map.getProgram() != maps[0].getProgram()))
       return {};
     for (Value other : map.getInputs().drop_front())
-      if (!looksConstant(other) || !termOf(other).view.isBroadcast(0))
+      if (!constants.contains(other.getDefiningOp()) || !termOf(other).view.isBroadcast(0))
         return {};
     maps.push_back(map);
   }
   return maps;
 }
 
-void join(ArrayRef<ContractOp> products) {
+void join(ArrayRef<ContractOp> products, const DenseSet<Operation *> &constants) {
   Values members, weights;
   for (ContractOp product : products) {
     members.push_back(product.getResult(0));
@@ -34,7 +34,7 @@ void join(ArrayRef<ContractOp> products) {
   Builder builder(ops, products[0]->getLoc());
   Value joined = builder.contract(products[0]->getOperand(0), builder.concat(weights, 0),
                                   elementOf(members[0]));
-  for (SmallVector<MapOp> maps; !(maps = commonEpilogue(members)).empty();) {
+  for (SmallVector<MapOp> maps; !(maps = commonEpilogue(members, constants)).empty();) {
     Values operands = {joined};
     for (size_t i = 1; i < maps[0].getInputs().size(); ++i) {
       Values rows = llvm::map_to_vector(
@@ -55,20 +55,20 @@ void join(ArrayRef<ContractOp> products) {
 
 void joinProducts(func::FuncOp function) {
   // With the constants first, any of them may be used where the first product stands.
-  Block &body = function.front();
   DenseSet<Operation *> constants = constantOpsOf(function);
-  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(llvm::reverse(body))))
-    if (constants.contains(op))
-      op->moveBefore(&body.front());
-
-  llvm::MapVector<std::pair<Value, Type>, SmallVector<ContractOp>> byInput;
-  for (ContractOp product : body.getOps<ContractOp>())
-    if (hasWeights(product))
-      byInput[{product.getInputs()[0], getElementTypeOrSelf(product.getResult(0))}].push_back(
-          product);
+  llvm::MapVector<std::tuple<Block *, Value, Type>, SmallVector<ContractOp>> byInput;
+  function.walk([&](Block *block) {
+    for (Operation *op : llvm::to_vector(llvm::make_pointer_range(llvm::reverse(*block))))
+      if (constants.contains(op))
+        op->moveBefore(&block->front());
+    for (ContractOp product : block->getOps<ContractOp>())
+      if (hasWeights(product) && constants.contains(product.getInputs()[1].getDefiningOp()))
+        byInput[{block, product.getInputs()[0], getElementTypeOrSelf(product.getResult(0))}]
+            .push_back(product);
+  });
   for (auto &[input, products] : byInput)
     if (products.size() > 1)
-      join(products);
+      join(products, constants);
   tidy(function);
 }
 

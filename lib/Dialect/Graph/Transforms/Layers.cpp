@@ -8,6 +8,8 @@ namespace {
 
 /// Shorter runs save too little code to pay for the copy of what they carry.
 constexpr size_t leastOpsSaved = 4;
+/// Layers that pass nothing on gain only code space from a repeat, so they must save much of it.
+constexpr size_t leastIndependentOpsSaved = 64;
 
 /// The view as one of its source's elements in a row, so that the source's shape does not matter.
 IndexMap flattened(const Term &term) {
@@ -32,8 +34,11 @@ Attribute describe(Operation *op) {
                                   ops.getTypeArrayAttr(op->getResultTypes())};
   for (Value operand : op->getOperands()) {
     Term term = termOf(operand);
-    bool isConstant = term.base.getDefiningOp<ConstantOp>();
-    parts.push_back(IndexMapAttr::get(op->getContext(), isConstant ? term.view : flattened(term)));
+    bool isConstant = isPlainConstant(term.base);
+    IndexMap view = isConstant ? term.view : flattened(term);
+    for (Linear &index : view.source)
+      index.offset = view.guards.empty() ? 0 : index.offset;
+    parts.push_back(IndexMapAttr::get(op->getContext(), view));
     parts.push_back(TypeAttr::get(isConstant ? term.base.getType() : operand.getType()));
     parts.push_back(
         ops.getDenseI64ArrayAttr({isConstant, int64_t(term.fill), product(shapeOf(term.base))}));
@@ -41,31 +46,33 @@ Attribute describe(Operation *op) {
   return ops.getArrayAttr(parts);
 }
 
-int64_t carriedElements(const LayerFinder::Run &run) {
-  int64_t elements = 0;
-  for (const LayerFinder::Carried &carried : run.carried)
-    elements += product(shapeOf(carried.initial));
-  return elements;
-}
-
 } // namespace
+
+bool isPlainConstant(Value value) {
+  auto constant = value.getDefiningOp<ConstantOp>();
+  return constant && constant.getLayers().size() == 1;
+}
 
 LayerFinder::LayerFinder(std::vector<Operation *> all) : ops(std::move(all)) {
   DenseMap<Attribute, size_t> numbers;
   for (auto [position, op] : llvm::enumerate(ops)) {
     positions[op] = position;
-    shapes.push_back(numbers.try_emplace(describe(op), numbers.size()).first->second);
-    bases.push_back(
-        llvm::map_to_vector(op->getOperands(), [](Value operand) { return termOf(operand).base; }));
+    // No two repeats count as alike.
+    shapes.push_back(isa<RepeatOp>(op)
+                         ? ops.size() + position
+                         : numbers.try_emplace(describe(op), numbers.size()).first->second);
+    operands.emplace_back();
+    for (const Term &term : llvm::map_to_vector(valuesReadBy(op), termOf))
+      operands.back().push_back({term, isEmpty(term.base) ? 0 : flattened(term).source[0].offset});
     lastUses.emplace_back(op->getNumResults(), position);
   }
   auto noteUse = [&](Value base, size_t user) {
     if (positionOf(base) >= 0)
       lastUses[positionOf(base)][cast<OpResult>(base).getResultNumber()] = user;
   };
-  for (auto [position, operands] : llvm::enumerate(bases))
-    for (Value base : operands)
-      noteUse(base, position);
+  for (auto [position, reads] : llvm::enumerate(operands))
+    for (const Read &read : reads)
+      noteUse(read.term.base, position);
   for (Value result : ops.empty() ? ValueRange() : ops[0]->getBlock()->back().getOperands())
     noteUse(termOf(result).base, ops.size());
 }
@@ -76,17 +83,26 @@ int64_t LayerFinder::positionOf(Value value) const {
 }
 
 bool LayerFinder::followOperand(Run &run, size_t offset, size_t operand) const {
-  auto baseIn = [&](size_t layer) {
-    return bases[run.start + layer * run.period + offset][operand];
+  auto termIn = [&](size_t layer) -> const Read & {
+    return operands[run.start + layer * run.period + offset][operand];
   };
+  auto baseIn = [&](size_t layer) { return termIn(layer).term.base; };
+  auto inAllLayers = [&](auto holds) { return llvm::all_of(llvm::seq(run.count), holds); };
   auto start = int64_t(run.start), period = int64_t(run.period);
   Value second = baseIn(1);
-  if (second.getDefiningOp<ConstantOp>())
-    return true;
   int64_t position = positionOf(second);
-  if (position < start)
-    return llvm::all_of(llvm::seq(run.count),
-                        [&](size_t layer) { return baseIn(layer) == second; });
+  bool startsAlike =
+      inAllLayers([&](size_t layer) { return termIn(layer).first == termIn(1).first; });
+  if (position < start) {
+    if (startsAlike && (isPlainConstant(second) ||
+                        inAllLayers([&](size_t layer) { return baseIn(layer) == second; })))
+      return true;
+    run.sliced.emplace(offset, operand);
+    return (startsAlike || termIn(1).term.view.guards.empty()) &&
+           inAllLayers([&](size_t layer) { return positionOf(baseIn(layer)) < start; });
+  }
+  if (!startsAlike)
+    return false;
 
   size_t result = cast<OpResult>(second).getResultNumber();
   bool isCarried = position < start + period;
@@ -106,19 +122,41 @@ bool LayerFinder::followOperand(Run &run, size_t offset, size_t operand) const {
 
 bool LayerFinder::followData(Run &run) const {
   for (size_t offset = 0; offset < run.period; ++offset)
-    for (size_t operand = 0; operand < bases[run.start + offset].size(); ++operand)
+    for (size_t operand = 0; operand < operands[run.start + offset].size(); ++operand)
       if (!followOperand(run, offset, operand))
         return false;
-  // Only what the last layer carries on is left when the repeat ends.
-  for (size_t position = run.start; position < run.end(); ++position)
-    for (auto [result, lastUse] : llvm::enumerate(lastUses[position])) {
-      auto isThis = [&](const Carried &carried) {
-        return run.end() - run.period + carried.offset == position && carried.result == result;
+  return findStacked(run) &&
+         (!run.carried.empty() || (run.count - 1) * run.period >= leastIndependentOpsSaved);
+}
+
+bool LayerFinder::findStacked(Run &run) const {
+  for (size_t offset = 0; offset < run.period; ++offset)
+    for (size_t result = 0; result < lastUses[run.start + offset].size(); ++result) {
+      auto escapes = [&](size_t layer) {
+        return lastUses[run.start + layer * run.period + offset][result] >= run.end();
       };
-      if (lastUse >= run.end() && llvm::none_of(run.carried, isThis))
+      bool isCarried = llvm::any_of(run.carried, [&](const Carried &carried) {
+        return carried.offset == offset && carried.result == result;
+      });
+      size_t escaping = llvm::count_if(llvm::seq(run.count - isCarried), escapes);
+      // A stack has a row for every layer, which one or two would not be worth.
+      if (escaping && 2 * (escaping + isCarried) <= run.count)
         return false;
+      if (escaping)
+        run.stacked.push_back({offset, result});
     }
-  return !run.carried.empty();
+  return true;
+}
+
+int64_t LayerFinder::elementsHeldBy(const Run &run) const {
+  int64_t carried = 0, rows = 0;
+  for (const Carried &value : run.carried)
+    carried += product(shapeOf(value.initial));
+  for (auto [offset, result] : run.stacked)
+    rows += product(shapeOf(ops[run.start + offset]->getResult(result)));
+  for (auto [offset, operand] : run.sliced)
+    rows += product(operands[run.start + offset][operand].term.view.withoutBroadcasts().shape());
+  return carried + rows * int64_t(run.count);
 }
 
 std::optional<LayerFinder::Run> LayerFinder::bestRunIn(size_t begin, size_t end,
@@ -129,7 +167,7 @@ std::optional<LayerFinder::Run> LayerFinder::bestRunIn(size_t begin, size_t end,
     std::optional<Run> best;
     for (size_t start = begin; start + count * period <= end; ++start)
       if (Run run{start, period, count};
-          followData(run) && (!best || carriedElements(run) < carriedElements(*best)))
+          followData(run) && (!best || elementsHeldBy(run) < elementsHeldBy(*best)))
         best = std::move(run);
     if (best)
       return best;

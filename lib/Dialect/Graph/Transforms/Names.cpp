@@ -67,8 +67,12 @@ std::string weightNameOf(Value constant) {
 void nameOperations(func::FuncOp function) {
   DenseSet<Operation *> constants = constantOpsOf(function);
   llvm::StringMap<int64_t> taken;
-  function.walk([&](Operation *op) { taken[nameOf(op)] = 1; });
-  for (Operation &op : function.front()) {
+  llvm::MapVector<Operation *, size_t> positions;
+  function.walk([&](Operation *op) {
+    taken[nameOf(op)] = 1;
+    positions.try_emplace(op, positions.size());
+  });
+  for (Operation &op : llvm::make_pointee_range(positions.keys())) {
     if (constants.contains(&op) || !nameOf(&op).empty() || (!isTask(&op) && !isa<ConcatOp>(op)))
       continue;
     // Without a weight or a module of its own, an op is named after the one that it follows.
@@ -79,7 +83,8 @@ void nameOperations(func::FuncOp function) {
       if (constants.contains(producer) && weight.empty())
         weight = weightNameOf(operand);
       else if (producer && !constants.contains(producer) &&
-               (!previous || (previous->isBeforeInBlock(producer) && !isa<AttentionOp>(op))))
+               (!previous ||
+                (positions.lookup(previous) < positions.lookup(producer) && !isa<AttentionOp>(op))))
         previous = producer;
     }
     bool ownsWeight = isa<ContractOp, NormOp, GatherOp>(op);

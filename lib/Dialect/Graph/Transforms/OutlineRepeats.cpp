@@ -17,7 +17,7 @@ std::vector<Operation *> hoistPreamble(Block &body) {
   DenseSet<Operation *> late;
   std::vector<Operation *> ops;
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(body.without_terminator()))) {
-    if (!isa<ContractOp, AttentionOp, NormOp>(op) &&
+    if (!isa<ContractOp, AttentionOp, NormOp, RepeatOp>(op) &&
         llvm::none_of(op->getOperands(),
                       [&](Value operand) { return late.contains(operand.getDefiningOp()); }))
       continue;
@@ -56,68 +56,104 @@ std::string patternFor(ArrayRef<StringRef> names, ArrayRef<StringRef> all) {
 /// Builds the repeat from the second layer, the first whose inputs have the shapes of its results.
 class Outliner {
 public:
-  Outliner(ArrayRef<Operation *> all, const Run &run, ArrayRef<StringRef> names)
-      : all(all), run(run), names(names), ops(all[run.end() - 1]),
-        builder(ops, all[run.start]->getLoc()) {}
-
   /// `replaced` holds the results of earlier repeats, by the values that they stand for.
-  void outline(IRMapping &replaced) {
+  Outliner(const LayerFinder &finder, const Run &run, ArrayRef<StringRef> names,
+           IRMapping &replaced)
+      : finder(finder), run(run), names(names), replaced(replaced), ops(finder.ops[run.end() - 1]),
+        builder(ops, finder.ops[run.start]->getLoc()) {}
+
+  void outline() {
     Values initial;
-    for (const LayerFinder::Carried &carried : run.carried) {
-      Value start = replaced.lookupOrDefault(carried.initial);
-      initial.push_back(builder.reshape(start, shapeOf(resultIn(0, carried))));
-      if (termOf(initial.back()).base.getDefiningOp<ViewOp>())
-        initial.back() =
-            builder.reshape(builder.store(termOf(initial.back()).base), shapeOf(initial.back()));
-    }
-    auto repeat =
-        RepeatOp::create(ops, builder.location, ValueRange(initial).getTypes(), run.count, initial);
-    Block *body = ops.createBlock(&repeat.getRegion());
     for (const LayerFinder::Carried &carried : run.carried)
-      copies.map(resultIn(0, carried),
-                 body->addArgument(resultIn(0, carried).getType(), builder.location));
-    for (size_t offset = 0; offset < run.period; ++offset)
-      copyOp(offset);
-    YieldOp::create(ops, builder.location,
-                    llvm::map_to_vector(run.carried, [&](const LayerFinder::Carried &carried) {
-                      return copies.lookup(resultIn(1, carried));
-                    }));
-    for (auto [carried, result] : llvm::zip(run.carried, repeat.getResults())) {
+      initial.push_back(builder.reshape(replaced.lookupOrDefault(carried.initial),
+                                        shapeOf(resultIn(0, carried))));
+    for (auto [offset, operand] : run.sliced)
+      stacks[{offset, operand}] = stackOperands(offset, operand);
+
+    RepeatOp repeat = builder.repeat(int64_t(run.count), initial, [&](Values arguments) {
+      for (auto [carried, argument] : llvm::zip(run.carried, arguments))
+        copies.map(resultIn(0, carried), argument);
+      for (size_t offset = 0; offset < run.period; ++offset)
+        copyOp(offset);
+      Values yields;
+      for (const LayerFinder::Carried &carried : run.carried)
+        yields.push_back(copies.lookup(resultIn(1, carried)));
+      for (const LayerFinder::Produced &stacked : run.stacked)
+        yields.push_back(copies.lookup(resultIn(1, stacked)));
+      return yields;
+    });
+
+    for (auto [stacked, stack] :
+         llvm::zip(run.stacked, repeat.getResults().drop_front(initial.size())))
+      for (size_t layer = 0; layer < run.count; ++layer)
+        replaced.map(resultIn(layer, stacked), builder.row(stack, int64_t(layer)));
+    for (auto [carried, result] : llvm::zip(run.carried, repeat.getResults()))
       replaced.map(resultIn(run.count - 1, carried), result);
-      resultIn(run.count - 1, carried).replaceAllUsesWith(result);
-    }
   }
 
 private:
-  Operation *opIn(size_t layer, size_t offset) const {
-    return all[run.start + layer * run.period + offset];
+  size_t positionOf(size_t layer, size_t offset) const {
+    return run.start + layer * run.period + offset;
   }
-  Value resultIn(size_t layer, const LayerFinder::Carried &carried) const {
-    return opIn(layer, carried.offset)->getResult(carried.result);
+  Operation *opIn(size_t layer, size_t offset) const {
+    return finder.ops[positionOf(layer, offset)];
+  }
+  template <typename Result> Value resultIn(size_t layer, const Result &which) const {
+    return opIn(layer, which.offset)->getResult(which.result);
+  }
+  const LayerFinder::Read &readIn(size_t layer, size_t offset, size_t operand) const {
+    return finder.operands[positionOf(layer, offset)][operand];
+  }
+
+  /// A stack, and the operand as a view of one of its rows. If all layers look at their values in
+  /// the same way those are stacked whole, and else the parts that they look at.
+  Term stackOperands(size_t offset, size_t operand) {
+    const auto &[model, first] = readIn(1, offset, operand);
+    bool isWhole = llvm::all_of(llvm::seq(run.count), [&](size_t layer) {
+      return readIn(layer, offset, operand).first == first;
+    });
+    Values rows;
+    for (size_t layer = 0; layer < run.count; ++layer) {
+      const Term &term = readIn(layer, offset, operand).term;
+      Value base = replaced.lookupOrDefault(term.base);
+      rows.push_back(isWhole ? builder.reshape(base, shapeOf(model.base))
+                             : builder.view(base, term.view.withoutBroadcasts()));
+    }
+    if (isWhole)
+      return {builder.stack(rows), model.view, model.fill};
+    Shape shape = model.view.shape(), axes = firstIntegers(shape.size());
+    for (int64_t &axis : axes)
+      axis = model.view.isBroadcast(axis) ? -1 : axis;
+    return {builder.stack(rows), IndexMap::select(shape, axes, shape.size())};
   }
 
   Value stackConstants(size_t offset, size_t operand, Type type) {
     SmallVector<Attribute> layers;
     for (size_t layer = 0; layer < run.count; ++layer)
-      layers.push_back(termOf(opIn(layer, offset)->getOperand(operand))
-                           .base.getDefiningOp<ConstantOp>()
-                           .getLayers()[0]);
+      layers.push_back(
+          readIn(layer, offset, operand).term.base.getDefiningOp<ConstantOp>().getLayers()[0]);
     if (llvm::all_equal(layers))
       layers.resize(1);
     return ConstantOp::create(ops, builder.location, type, ops.getArrayAttr(layers));
+  }
+
+  Value copyOperand(size_t offset, size_t operand) {
+    Term term = readIn(1, offset, operand).term;
+    if (auto stack = stacks.find({offset, operand}); stack != stacks.end())
+      return builder.view(builder.sliceOf(stack->second.base), stack->second.view,
+                          stack->second.fill);
+    term.base = isPlainConstant(term.base)   ? stackConstants(offset, operand, term.base.getType())
+                : copies.contains(term.base) ? copies.lookup(term.base)
+                                             : replaced.lookupOrDefault(term.base);
+    return builder.view(term.base, term.view, term.fill);
   }
 
   void copyOp(size_t offset) {
     Operation *model = opIn(1, offset);
     builder.location = opIn(0, offset)->getLoc();
     Values operands;
-    for (auto [i, operand] : llvm::enumerate(model->getOperands())) {
-      Term term = termOf(operand);
-      term.base = term.base.getDefiningOp<ConstantOp>()
-                      ? stackConstants(offset, i, term.base.getType())
-                      : copies.lookupOrDefault(term.base);
-      operands.push_back(builder.view(term));
-    }
+    for (size_t operand = 0; operand < model->getNumOperands(); ++operand)
+      operands.push_back(copyOperand(offset, operand));
     Operation *copy = ops.clone(*model, copies);
     copy->setOperands(operands);
     copy->setLoc(builder.location);
@@ -126,27 +162,60 @@ private:
     setName(copy, own[0].empty() ? "" : patternFor(own, names));
   }
 
-  ArrayRef<Operation *> all;
+  const LayerFinder &finder;
   const Run &run;
   ArrayRef<StringRef> names;
+  IRMapping &replaced;
   OpBuilder ops;
   Builder builder;
   IRMapping copies;
+  std::map<std::pair<size_t, size_t>, Term> stacks;
 };
+
+/// A model that puts its steps' results together gets the stack itself, not a copy of each row.
+Values joinRows(Operation *op, Builder &builder) {
+  auto concat = dyn_cast<ConcatOp>(op);
+  if (!concat)
+    return {};
+  auto terms = llvm::map_to_vector(concat.getInputs(), termOf);
+  Values parts;
+  for (ArrayRef<Term> rest = terms; !rest.empty();) {
+    ArrayRef<Term> rows = rest.take_while(
+        [&](const Term &term) { return term.base == rest[0].base && asRowOfStack(term); });
+    std::optional<Term> joined = rows.empty() ? std::nullopt : joinTerms(rows, concat.getAxis());
+    parts.push_back(builder.view(joined.value_or(rest[0])));
+    rest = rest.drop_front(joined ? rows.size() : 1);
+  }
+  return parts.size() < terms.size() ? Values{builder.concat(parts, concat.getAxis())} : Values();
+}
+
+void outlineRepeats(Block &block, ArrayRef<StringRef> names) {
+  for (auto repeat : block.getOps<RepeatOp>())
+    outlineRepeats(*repeat.getBody(), names);
+  LayerFinder finder(hoistPreamble(block));
+  IRMapping replaced;
+  for (const Run &run : finder.find())
+    Outliner(finder, run, names, replaced).outline();
+  for (Operation *op : finder.ops)
+    for (Value result : op->getResults())
+      if (replaced.contains(result))
+        result.replaceAllUsesWith(replaced.lookup(result));
+  // Views may have stood before the repeat whose results they now show. The layers themselves may
+  // read those too, and are unused.
+  sortTopologically(&block);
+}
 
 } // namespace
 
 void outlineRepeats(func::FuncOp function) {
-  if (!function.getOps<RepeatOp>().empty())
-    return;
-  LayerFinder finder(hoistPreamble(function.front()));
-  auto names = llvm::map_to_vector(finder.ops, [](Operation *op) { return nameOf(op); });
-  IRMapping replaced;
-  for (const Run &run : finder.find())
-    Outliner(finder.ops, run, names).outline(replaced);
-  // A view of what the last layer carries may have stood before that layer's end.
-  sortTopologically(&function.front());
+  SmallVector<StringRef> names;
+  function.walk([&](Operation *op) {
+    if (!nameOf(op).empty())
+      names.push_back(nameOf(op));
+  });
+  outlineRepeats(function.front(), names);
   tidy(function);
+  rewrite(function, joinRows);
 }
 
 } // namespace tilec::graph

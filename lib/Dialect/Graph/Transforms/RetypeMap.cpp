@@ -1,5 +1,6 @@
 #include "Idioms.h"
 #include "Retyped.h"
+#include "WideValues.h"
 
 #include <cmath>
 
@@ -47,7 +48,7 @@ private:
     };
     bool isChosen = planEntryOf(map).precision.has_value();
     return !isChosen && (llvm::any_of(map.getResults(), feedsReduction) ||
-                         llvm::any_of(map.getInputs(), isWide));
+                         (!hasWaves(map) && llvm::any_of(map.getInputs(), isWide)));
   }
 
   /// a / (1 + exp(−x)) overflows f16, and the kernels have a quicker way.

@@ -3,6 +3,14 @@
 
 namespace tilec::graph {
 
+void Retyped::copyConstant(mlir::Operation *op) {
+  mlir::Operation *copy = builder.ops.clone(*op);
+  for (mlir::OpOperand &operand : copy->getOpOperands())
+    operand.set(current(operand.get()));
+  for (auto [old, now] : llvm::zip(op->getResults(), copy->getResults()))
+    set(old, now);
+}
+
 Value Retyped::get(const Term &old, ScalarType hint) {
   Value base = current(old.base);
   ScalarType written = elementOf(old.base);

@@ -18,13 +18,16 @@ public:
   Retyped(Builder &builder, mlir::func::FuncOp function)
       : builder(builder), constants(constantOpsOf(function)) {}
 
-  /// Arguments and constants come in any type that is asked for, at no cost.
+  /// Inputs and constants come in any type that is asked for, at no cost.
   bool isFlexible(Value base) const {
-    return !base.getDefiningOp() || constants.contains(base.getDefiningOp());
+    return base.getDefiningOp() ? constants.contains(base.getDefiningOp()) : !values.contains(base);
   }
   bool isConstant(mlir::Operation *op) const { return constants.contains(op); }
 
   void set(Value old, Value now) { values[old] = now; }
+  /// Writes an op on constants again, as it is, in the repeat that is being built.
+  void copyConstant(mlir::Operation *op);
+
   ScalarType typeOf(const Term &old) const { return elementOf(current(old.base)); }
   /// A term of the old graph in the new one. Unless it is flexible, `hint` has no effect.
   Value get(const Term &old, ScalarType hint);

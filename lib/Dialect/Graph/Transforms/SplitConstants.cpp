@@ -27,8 +27,9 @@ public:
       canonical[result] = same;
   }
 
-  FlatSymbolRefAttr symbolFor(Value value) {
-    FlatSymbolRefAttr &symbol = made[canonical.at(value)];
+  /// `iteration` counts only for a value that varies with its repeat.
+  FlatSymbolRefAttr symbolFor(Value value, int64_t iteration) {
+    FlatSymbolRefAttr &symbol = made[{canonical.at(value), iteration}];
     if (symbol)
       return symbol;
     std::string stem = weightNameOf(value);
@@ -36,47 +37,79 @@ public:
     std::string name = stem;
     while (symbols.lookup(name))
       name = fmt::format("{}#{}", stem, ++suffixes[stem] + 1);
-    auto expression = ExpressionOp::create(ops, value.getLoc(), name);
+    auto expression = ExpressionOp::create(ops, value.getLoc(), name, nullptr);
     symbols.insert(expression);
 
     OpBuilder body = OpBuilder::atBlockEnd(&expression.getRegion().emplaceBlock());
     IRMapping copies;
     for (Operation *op : opsNeededFor(value))
-      body.clone(*op, copies);
+      copy(op, iteration, body, copies);
     YieldOp::create(body, value.getLoc(), copies.lookup(value));
     return symbol = FlatSymbolRefAttr::get(expression);
   }
 
 private:
+  void copy(Operation *op, int64_t iteration, OpBuilder &body, IRMapping &copies) {
+    if (auto slice = dyn_cast<SliceOp>(op)) {
+      Value stack = copies.lookup(slice.getSource());
+      copies.map(slice.getResult(), Builder(body, op->getLoc()).row(stack, iteration));
+    } else if (auto constant = dyn_cast<ConstantOp>(op)) {
+      ArrayAttr layers = constant.getLayers();
+      auto name = cast<FlatSymbolRefAttr>(layers[layers.size() > 1 ? iteration : 0]);
+      auto source = symbols.lookup<ExpressionOp>(name.getAttr());
+      for (Operation &inner : source.getBody()->without_terminator())
+        body.clone(inner, copies);
+      copies.map(constant.getResult(), copies.lookup(source.getValue()));
+    } else {
+      body.clone(*op, copies);
+    }
+  }
+
   SymbolTable symbols;
   OpBuilder ops;
   std::map<std::vector<const void *>, Operation *> firsts;
   DenseMap<Value, Value> canonical;
-  DenseMap<Value, FlatSymbolRefAttr> made;
+  DenseMap<std::pair<Value, int64_t>, FlatSymbolRefAttr> made;
   llvm::StringMap<int64_t> suffixes;
 };
+
+/// The ops that depend on no argument, in order, each with the repeat that it varies with, or null.
+llvm::MapVector<Operation *, RepeatOp> findConstants(func::FuncOp function) {
+  llvm::MapVector<Operation *, RepeatOp> constants;
+  function.front().walk([&](Operation *op) {
+    // A stored view is stored on the tiles.
+    bool isStore = isa<ConcatOp>(op) && op->getNumOperands() == 1;
+    auto slice = dyn_cast<SliceOp>(op);
+    if (isStore || isa<RepeatOp, YieldOp, func::ReturnOp>(op) ||
+        (slice && slice.getCount() > mostLayers))
+      return;
+    auto layered = dyn_cast<ConstantOp>(op);
+    bool varies = slice || (layered && layered.getLayers().size() > 1);
+    for (Value operand : op->getOperands()) {
+      auto producer = constants.find(operand.getDefiningOp());
+      // A constant has a tensor for each iteration of the nearest repeat, and of no other.
+      if (producer == constants.end() ||
+          (producer->second && producer->second != op->getParentOp()))
+        return;
+      varies |= bool(producer->second);
+    }
+    constants[op] = varies ? cast<RepeatOp>(op->getParentOp()) : nullptr;
+  });
+  return constants;
+}
 
 } // namespace
 
 DenseSet<Operation *> constantOpsOf(func::FuncOp function) {
-  DenseSet<Operation *> constants;
-  for (Operation &op : function.front().without_terminator()) {
-    // A stored view is stored on the tiles.
-    bool isStore = isa<ConcatOp>(op) && op.getNumOperands() == 1;
-    if (!isa<RepeatOp>(op) && !isStore && llvm::all_of(op.getOperands(), [&](Value operand) {
-          return constants.contains(operand.getDefiningOp());
-        }))
-      constants.insert(&op);
-  }
-  return constants;
+  return {llvm::from_range, findConstants(function).keys()};
 }
 
 void splitConstants(ModuleOp module) {
   Expressions expressions(module);
-  SmallVector<std::pair<Value, FlatSymbolRefAttr>> roots;
+  SmallVector<std::pair<Value, SmallVector<Attribute>>> roots;
 
   for (func::FuncOp function : programsOf(module)) {
-    DenseSet<Operation *> constants = constantOpsOf(function);
+    llvm::MapVector<Operation *, RepeatOp> constants = findConstants(function);
     // A view stays with its user, so that a broadcast is never stored.
     auto stays = [&](Operation *op) {
       return !constants.contains(op) ||
@@ -84,24 +117,25 @@ void splitConstants(ModuleOp module) {
                 return !constants.contains(user);
               }));
     };
-    for (Operation &op : function.front()) {
-      if (!constants.contains(&op))
-        continue;
-      expressions.number(&op);
-
-      for (Value result : op.getResults()) {
+    for (auto [op, repeat] : constants) {
+      expressions.number(op);
+      for (Value result : op->getResults()) {
         bool isRoot = llvm::any_of(result.getUsers(), [&](Operation *user) {
           return stays(user) && (!isa<ViewOp>(op) || isa<ViewOp>(user));
         });
-        if (isRoot && !isEmpty(result) && !isa<ConstantOp>(op))
-          roots.emplace_back(result, expressions.symbolFor(result));
+        if (!isRoot || isEmpty(result) || isa<ConstantOp>(op))
+          continue;
+        SmallVector<Attribute> &layers =
+            roots.emplace_back(result, SmallVector<Attribute>()).second;
+        for (int64_t iteration : llvm::seq<int64_t>(repeat ? int64_t(repeat.getCount()) : 1))
+          layers.push_back(expressions.symbolFor(result, iteration));
       }
     }
   }
-  for (auto [value, symbol] : roots) {
+  for (auto &[value, layers] : roots) {
     OpBuilder ops(value.getDefiningOp());
     value.replaceAllUsesWith(
-        ConstantOp::create(ops, value.getLoc(), value.getType(), ops.getArrayAttr(symbol)));
+        ConstantOp::create(ops, value.getLoc(), value.getType(), ops.getArrayAttr(layers)));
   }
   for (func::FuncOp function : programsOf(module))
     tidy(function);

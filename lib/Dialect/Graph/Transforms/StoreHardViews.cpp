@@ -1,4 +1,5 @@
 #include "tilec/Dialect/Graph/Builder.h"
+#include "tilec/Dialect/Graph/State.h"
 #include "tilec/Dialect/Graph/Transforms.h"
 
 using namespace mlir;
@@ -10,6 +11,8 @@ namespace {
 /// Whether the host can read a result straight from the layout of the op that computes it.
 bool isReadable(const Term &term, const DenseSet<Operation *> &constants) {
   Operation *producer = term.base.getDefiningOp();
+  if (auto row = asRowOfStack(term))
+    return invert(row->second, ArrayRef(shapeOf(term.base)).drop_front()).has_value();
   return producer && !constants.contains(producer) && invert(term.view, shapeOf(term.base));
 }
 
@@ -17,7 +20,9 @@ bool isReadable(const Term &term, const DenseSet<Operation *> &constants) {
 
 void storeHardViews(func::FuncOp function) {
   DenseSet<Operation *> constants = constantOpsOf(function);
-  for (Operation &op : function.front()) {
+  SmallVector<Operation *> all;
+  function.front().walk([&](Operation *op) { all.push_back(op); });
+  for (Operation &op : llvm::make_pointee_range(all)) {
     if (constants.contains(&op))
       continue;
     OpBuilder ops(&op);
@@ -34,7 +39,7 @@ void storeHardViews(func::FuncOp function) {
       else if (isa<ConcatOp>(op))
         isHard = padded && op.getNumOperands() > 1;
       else if (isa<func::ReturnOp>(op))
-        isHard = !isReadable(term, constants);
+        isHard = !stateWritten(operand) && !isReadable(term, constants);
       else
         isHard = isa<ViewOp>(op) && operand.get().getDefiningOp<ViewOp>();
       if (isHard)

@@ -6,6 +6,24 @@
 using namespace mlir;
 
 #include "tilec/Dialect/Mid/IR/dialect-defs.inc"
+/// One port is a number, and several are a list.
+static mlir::ParseResult parsePorts(mlir::OpAsmParser &parser, mlir::DenseI64ArrayAttr &ports) {
+  int64_t port = 0;
+  if (mlir::OptionalParseResult one = parser.parseOptionalInteger(port); one.has_value()) {
+    ports = parser.getBuilder().getDenseI64ArrayAttr(port);
+    return *one;
+  }
+  return parser.parseCustomAttributeWithFallback(ports);
+}
+
+static void printPorts(mlir::OpAsmPrinter &printer, mlir::Operation *,
+                       mlir::DenseI64ArrayAttr ports) {
+  if (ports.size() == 1)
+    printer << ports[0];
+  else
+    printer.printStrippedAttrOrType(ports);
+}
+
 #define GET_ATTRDEF_CLASSES
 #include "tilec/Dialect/Mid/IR/attrdef-defs.inc"
 #define GET_OP_CLASSES
@@ -15,8 +33,8 @@ namespace tilec {
 
 static constexpr StringLiteral originAttr = "tilec.origin";
 
-std::span<const std::string_view> enumNames(Keeping) {
-  static constexpr std::string_view names[] = {"pinned", "spread", "streamed"};
+std::span<const std::string_view> enumNames(Residence) {
+  static constexpr std::string_view names[] = {"pinned", "spread", "streamed", "state"};
   return names;
 }
 
@@ -48,7 +66,8 @@ struct LayoutAliases : OpAsmDialectInterface {
   }
 };
 
-void verifyPort(Operation *op, bool isInput, uint64_t port, const IndexMap &view, Value value) {
+void verifyPort(Operation *op, bool isInput, uint64_t port, const IndexMap &view,
+                const Layout &layout) {
   auto function = dyn_cast<func::FuncOp>(op->getParentOp());
   if (!function)
     fail("must lie directly in a function");
@@ -56,8 +75,8 @@ void verifyPort(Operation *op, bool isInput, uint64_t port, const IndexMap &view
   const std::vector<Port> &ports = isInput ? interface.inputs : interface.outputs;
   if (port >= ports.size())
     fail("there is no port {}", port);
-  verifyView(view, ports[port].shape, shapeOf(value));
-  if (!view.isInjective() || !layoutOf(value).replicas.empty() || layoutOf(value).serial)
+  verifyView(view, ports[port].shape, layout.shape());
+  if (!view.isInjective() || !layout.replicas.empty() || layout.serial)
     fail("the host exchanges each value with one tile, once");
 }
 
@@ -99,29 +118,77 @@ const Layout &layoutOf(Value value) {
   return cast<LayoutAttr>(cast<RankedTensorType>(value.getType()).getEncoding()).getValue();
 }
 
+Layout rowLayoutOf(Value value, size_t count) {
+  const Layout &layout = layoutOf(value);
+  if (count == 1)
+    return layout;
+  std::optional<Layout> row = layout.row();
+  if (!row || size_t(layout.axes[0].extent) != count)
+    fail("needs a stack of {} rows, which lie end to end on each tile", count);
+  return *row;
+}
+
 RankedTensorType placedType(MLIRContext *context, const Layout &layout) {
   return RankedTensorType::get(layout.shape(), mlirTypeOf(context, layout.type),
                                LayoutAttr::get(context, layout));
 }
 
 LogicalResult InputOp::verify() {
-  return diagnose(*this, [&] { verifyPort(*this, true, getPort(), getView(), *this); });
+  return diagnose(*this, [&] {
+    if (getPorts().empty())
+      fail("needs a port");
+    for (int64_t port : getPorts())
+      verifyPort(*this, true, port, getView(), rowLayoutOf(*this, getPorts().size()));
+  });
 }
 
 LogicalResult OutputOp::verify() {
-  return diagnose(*this, [&] { verifyPort(*this, false, getPort(), getView(), getSource()); });
+  return diagnose(*this, [&] {
+    Shape shape = shapeOf(getSource());
+    if (getRow() && (shape.empty() || shape[0] < 2 || *getRow() >= uint64_t(shape[0])))
+      fail("its operand has no row {}", *getRow());
+    verifyPort(*this, false, getPort(), getView(),
+               rowLayoutOf(getSource(), getRow() ? shape[0] : 1));
+  });
 }
+
+static LogicalResult verifyState(Operation *op, Value value, ArrayAttr names,
+                                 SymbolTableCollection &symbols) {
+  return diagnose(op, [&] {
+    if (names.empty())
+      fail("needs a name");
+    Layout row = rowLayoutOf(value, names.size());
+    if (verifyLayers(op, names, std::ssize(names), symbols) != TensorType{row.type, row.shape()})
+      fail("has another type than its state");
+    if (!row.replicas.empty() || row.chunks() > 1)
+      fail("state has neither replicas nor chunks");
+  });
+}
+
+LogicalResult LoadOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyState(*this, *this, getNames(), symbols);
+}
+
+LogicalResult StoreOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyState(*this, getSource(), getNames(), symbols);
+}
+
+static bool isStep(Operation *op) { return isa<ComputeOp>(op) && cast<ComputeOp>(op).getStep(); }
 
 LogicalResult ConstantOp::verifySymbolUses(SymbolTableCollection &symbols) {
   auto repeat = (*this)->getParentOfType<RepeatOp>();
+  if (repeat && layoutOf(*this).serial && llvm::any_of((*this)->getUsers(), isStep))
+    repeat = repeat->getParentOfType<RepeatOp>();
   return diagnose(*this, [&] {
     TensorType type =
         verifyLayers(*this, getLayers(), repeat ? int64_t(repeat.getCount()) : 1, symbols);
     verifyView(getView(), type.shape, shapeOf(*this));
     if (type.element != elementOf(*this))
       fail("has another element type than its expressions");
-    if (getKeeping() == Keeping::Pinned && layoutOf(*this).serial)
+    if (getResidence() == Residence::Pinned && layoutOf(*this).serial)
       fail("cannot be pinned one chunk at a time");
+    if (getResidence() == Residence::State)
+      fail("is no state: that is read by 'mid.load'");
   });
 }
 
@@ -148,11 +215,27 @@ LogicalResult RedistributeOp::verify() {
   });
 }
 
+OpOperand *ComputeOp::getTiedOperand(unsigned result) {
+  const Task &task = getSignature().task;
+  if (aliasingOf(task, 0) == Aliasing::Must)
+    return &getOperation()->getOpOperand(0);
+  return getStep() ? &getOperation()->getOpOperand(task.operands.size() + result) : nullptr;
+}
+
 LogicalResult ComputeOp::verify() {
   return diagnose(*this, [&] {
     Layouts wanted = checkedLayoutsFor(getSignature(), getChoice());
     for (Layout &layout : llvm::concat<Layout>(wanted.operands, wanted.results))
       layout.chip = getNumResults() ? layoutOf(getResult(0)).chip : 0;
+    bool updates = aliasingOf(getSignature().task, 0) == Aliasing::Must;
+    auto repeat = dyn_cast<RepeatOp>((*this)->getParentOp());
+    if (getStep() ? getStart() || !repeat || int64_t(repeat.getCount()) != getChoice().chunks
+                  : getStart() && updates)
+      fail("a step lies in a repeat over its chunks, after a start unless it updates an operand");
+    if (getStart())
+      std::erase_if(wanted.operands, [](const Layout &layout) { return layout.serial; });
+    if (getStep() && !updates)
+      llvm::append_range(wanted.operands, wanted.results);
     auto agree = [](ValueRange values, const std::vector<Layout> &layouts) {
       return llvm::equal(llvm::map_range(values, layoutOf), layouts);
     };
@@ -161,8 +244,19 @@ LogicalResult ComputeOp::verify() {
   });
 }
 
+static Type rowTypeOf(Type stack, int64_t count) {
+  const Layout &layout = cast<LayoutAttr>(cast<RankedTensorType>(stack).getEncoding()).getValue();
+  std::optional<Layout> row = layout.row();
+  return row && layout.axes[0].extent == count ? placedType(stack.getContext(), *row) : nullptr;
+}
+
 LogicalResult RepeatOp::verifyRegions() {
-  return diagnose(*this, [&] { verifyCarriedTypes(*this); });
+  return diagnose(*this, [&] { verifyRepeatTypes(*this, int64_t(getCount()), rowTypeOf); });
+}
+
+LogicalResult SliceOp::verify() {
+  auto count = int64_t(cast<RepeatOp>((*this)->getParentOp()).getCount());
+  return diagnose(*this, [&] { verifySlice(*this, count, rowTypeOf); });
 }
 
 } // namespace tilec::mid

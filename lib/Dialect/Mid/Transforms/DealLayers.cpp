@@ -36,7 +36,7 @@ void weigh(Turn &turn, const Target &target) {
   for (auto constant : llvm::map_range(constants, llvm::CastTo<ConstantOp>)) {
     const Layout &layout = layoutOf(constant);
     ArrayAttr layers = constant.getLayers();
-    double share = constant.getKeeping() == Keeping::Pinned
+    double share = constant.getResidence() == Residence::Pinned
                        ? 1
                        : double(layout.shardCount()) / double(target.tiles);
     bool servesAllIterations = repeat && layers.size() == 1;
@@ -129,7 +129,7 @@ private:
 
   static bool isPinned(Operation *op) {
     auto constant = dyn_cast_or_null<ConstantOp>(op);
-    return constant && constant.getKeeping() == Keeping::Pinned;
+    return constant && constant.getResidence() == Residence::Pinned;
   }
 
   Operation *copy(Operation *op) {
@@ -211,6 +211,13 @@ private:
 
 void dealLayers(ModuleOp module) {
   Target target = targetOf(module);
+  module.walk([](Operation *op) {
+    auto repeat = dyn_cast<RepeatOp>(op);
+    if (isa<LoadOp, StoreOp, SliceOp>(op) ||
+        (repeat &&
+         (op->getNumResults() > op->getNumOperands() || isa<RepeatOp>(op->getParentOp()))))
+      fail("chips cannot take turns at state, or at a repeat that slices, stacks or nests");
+  });
   Homes homes;
   for (func::FuncOp function : programsOf(module)) {
     std::vector<Turn> turns = turnsOf(function.front(), target);

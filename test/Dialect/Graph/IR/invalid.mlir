@@ -173,15 +173,21 @@ func.func @repeat_changes_type(%x: tensor<4x8xf32>, %other: tensor<8xf32>) {
 
 // -----
 
-func.func @nested_repeats(%x: tensor<4x8xf32>) {
-  %0 = graph.repeat 2(%x) : (tensor<4x8xf32>) -> tensor<4x8xf32> {
-  ^outer(%a: tensor<4x8xf32>):
-    // expected-error @+1 {{cannot lie in another repeat}}
-    %1 = graph.repeat 2(%a) : (tensor<4x8xf32>) -> tensor<4x8xf32> {
-    ^inner(%b: tensor<4x8xf32>):
-      graph.yield %b : tensor<4x8xf32>
-    }
-    graph.yield %1 : tensor<4x8xf32>
+func.func @slice_of_another_length(%x: tensor<4x8xf32>) {
+  %0 = graph.repeat 3() : () -> tensor<3x8xf32> {
+    // expected-error @+1 {{needs a stack of 3 rows}}
+    %row = graph.slice %x : tensor<4x8xf32> -> tensor<8xf32>
+    graph.yield %row : tensor<8xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @stack_of_another_length(%x: tensor<8xf32>) {
+  // expected-error @+1 {{result 0 must be a stack of the 3 rows that it yields}}
+  %0 = graph.repeat 3() : () -> tensor<4x8xf32> {
+    graph.yield %x : tensor<8xf32>
   }
   return
 }

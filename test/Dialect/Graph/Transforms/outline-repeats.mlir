@@ -59,7 +59,7 @@ func.func @two_layers(%x0: !t) -> !t {
   return %x2 : !t
 }
 
-// A repeat keeps only its last iteration's values.
+// One layer's value is not worth a stack with a row for each.
 // CHECK-LABEL: @inner_value_escapes
 // CHECK-NOT: graph.repeat
 // CHECK: return
@@ -74,4 +74,20 @@ func.func @inner_value_escapes(%x0: !t) -> (!t, !t) {
   %y2 = graph.contract(%x2, %w2) : (!t, !t) -> !t
   %x3 = graph.map #tanh(%y2) : (!t) -> !t
   return %x3, %y1 : !t, !t
+}
+
+// CHECK-LABEL: @each_layer_takes_and_leaves_a_value
+// CHECK:      %[[GATES:.*]] = graph.concat
+// CHECK:      %[[Y:.*]]:2 = graph.repeat 3(%arg0) : (tensor<8x8xf32>) -> (tensor<8x8xf32>, tensor<3x8x8xf32>)
+// CHECK:        %[[GATE:.*]] = graph.slice %[[GATES]]
+// CHECK-NEXT:   graph.contract(%{{.*}}, %[[GATE]])
+// CHECK:      graph.view %[[Y]]#1 <[8, 8] -> [2, d0, d1]>
+func.func @each_layer_takes_and_leaves_a_value(%x0: !t, %g0: !t, %g1: !t, %g2: !t) -> (!t, !t, !t, !t) {
+  %y0 = graph.contract(%x0, %g0) : (!t, !t) -> !t
+  %x1 = graph.map #tanh(%y0) : (!t) -> !t
+  %y1 = graph.contract(%x1, %g1) : (!t, !t) -> !t
+  %x2 = graph.map #tanh(%y1) : (!t) -> !t
+  %y2 = graph.contract(%x2, %g2) : (!t, !t) -> !t
+  %x3 = graph.map #tanh(%y2) : (!t) -> !t
+  return %x3, %y0, %y1, %y2 : !t, !t, !t, !t
 }

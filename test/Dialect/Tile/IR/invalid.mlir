@@ -119,3 +119,33 @@ func.func @call_without_effect() {
   tile.compute() [{tiles = [0], call = {kernel = "fill", bytes = 16}}]
   return
 }
+
+// -----
+
+#all = {digits = [[8]], source = [{steps = [1]}]}
+#one = {axes = [{extent = 8, block = 8}], order = [0]}
+func.func @last_row_lies_outside() {
+  %a = tile.alloc "a" tiles 1 : !tile.buffer<32>
+  %rows = tile.alloc "rows" tiles 1 : !tile.buffer<64>
+  tile.repeat 3 {
+    // expected-error @+1 {{a shard of 32 bytes does not fit its buffer of 64}}
+    tile.move %a into %rows {from = #one, view = #all, to = #one, to_advance = [32]}
+        : !tile.buffer<32>, !tile.buffer<64>
+  }
+  return
+}
+
+// -----
+
+#all = {digits = [[8]], source = [{steps = [1]}]}
+#one = {axes = [{extent = 8, block = 8}], order = [0]}
+graph.expression @w {
+  %w = graph.weight "w" : tensor<8xf32>
+  graph.yield %w : tensor<8xf32>
+}
+func.func @weight_is_written() {
+  %w = tile.pinned {layers = ["w"], view = #all, layout = #one} : !tile.buffer<32>
+  // expected-error @+1 {{writes a pinned weight}}
+  tile.compute(%w) [{tiles = [0], call = {kernel = "fill", bytes = 32, writes = [{buffer = 0}]}}] : !tile.buffer<32>
+  return
+}

@@ -14,7 +14,7 @@ func.func @main() attributes {tilec.interface = {inputs = [{name = "x", shape = 
   // CHECK-NEXT: %[[B:.*]] = tile.alloc "b" bytes 16 tiles 2
   %a = tile.alloc "a" bytes 16 tiles 2
   %b = tile.alloc "b" bytes 16 tiles 2
-  // CHECK-NEXT: tile.host %[[A]] {layout = [[HALVES:{axes = .{block = 4, extent = 8, stride = 1}., order = .0., points = 2}]], view = [[ALL:.*]]}{{$}}
+  // CHECK-NEXT: tile.host %[[A]] {layout = [[HALVES:{axes = .{block = 4, extent = 8, stride = 1}., order = .0., points = 2}]], view = [[ALL:.*]]}{{ *$}}
   tile.host %a {purpose = "input", port = 0, view = #all, layout = #halves}
   // CHECK-NEXT: %[[W:.*]] = tile.pinned {layers = ["w"], layout = [[HALVES]], view = [[ALL]]}
   %w = tile.pinned {layers = ["w"], view = #all, layout = #halves}
@@ -28,6 +28,19 @@ func.func @main() attributes {tilec.interface = {inputs = [{name = "x", shape = 
     // CHECK-NEXT:   {call = {kernel = "cast", reads = [{buffer = 0, type = "f32"}], width = 4, writes = [{buffer = 1, type = "f16"}]}, tiles = [0, 1]}]
     tile.compute(%w, %a) [
       {tiles = [0, 1], call = {kernel = "cast", width = 4, reads = [{buffer = 0, type = "f32"}], writes = [{buffer = 1, type = "f16"}]}}]
+  }
+  return
+}
+
+// CHECK: func.func @sized
+func.func @sized() {
+  // CHECK-NEXT: %[[A:.*]] = tile.alloc "a" tiles 2 : !tile.buffer<16>
+  %a = tile.alloc "a" tiles 2 : !tile.buffer<16>
+  %rows = tile.alloc "rows" tiles 2 : !tile.buffer<48>
+  tile.repeat 3 {
+    // CHECK: tile.move %[[A]] into {{.*}} to_advance = [16], {{.*}} : !tile.buffer<16>, !tile.buffer<48>
+    tile.move %a into %rows {from = #halves, view = #all, to = #halves, to_advance = [16]}
+        : !tile.buffer<16>, !tile.buffer<48>
   }
   return
 }

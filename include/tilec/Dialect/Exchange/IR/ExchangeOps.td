@@ -30,6 +30,14 @@ def Exchange_ResidentOp : Exchange_Op<"resident", [HasParent<"::mlir::ModuleOp">
   let assemblyFormat = "$resident attr-dict";
 }
 
+def Exchange_StateOp : Exchange_Op<"state", [HasParent<"::mlir::ModuleOp">]> {
+  let summary = "The next tensor of state: where in a resident the host finds its values";
+  let arguments = (ins RecordProp<"::tilec::StateTensor">:$tensor);
+  let assemblyFormat = "$tensor attr-dict";
+  // Only the package's verifier has the residents at hand.
+  let hasVerifier = 0;
+}
+
 def Exchange_BuffersOp : Exchange_Op<"buffers", [HasParent<"::mlir::func::FuncOp">]> {
   let summary = "A program's buffers. It is the function's first op";
   let arguments = (ins RecordProp<"::std::vector<::tilec::Buffer>">:$buffers);

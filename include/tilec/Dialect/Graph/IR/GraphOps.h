@@ -4,6 +4,7 @@
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "tilec/Dialect/Module.h"
+#include "tilec/Ops/Definition.h"
 
 namespace tilec {
 
@@ -12,8 +13,12 @@ llvm::hash_code hash_value(const IndexMap &map);
 
 /// Throws unless the map is well formed, and shows a source of this shape as one of that.
 void verifyView(const IndexMap &map, const Shape &source, const Shape &result);
-/// Throws unless a repeat's operands, arguments, yields and results have the same types.
-void verifyCarriedTypes(mlir::Operation *repeat);
+/// The type of one row of a stack, or null if it is no stack of `count` rows.
+using RowType = llvm::function_ref<mlir::Type(mlir::Type stack, int64_t count)>;
+/// Throws unless a repeat's operands, arguments, yields and results have types that agree.
+void verifyRepeatTypes(mlir::Operation *repeat, int64_t count, RowType rowType);
+/// Throws unless a slice takes one row, for each of `count` iterations, of a value from outside.
+void verifySlice(mlir::Operation *slice, int64_t count, RowType rowType);
 /// Throws unless each symbol names a constant expression, and there is one, or one an iteration.
 /// Returns their type.
 TensorType verifyLayers(mlir::Operation *user, mlir::ArrayAttr layers, int64_t iterations,
@@ -22,6 +27,10 @@ TensorType verifyLayers(mlir::Operation *user, mlir::ArrayAttr layers, int64_t i
 } // namespace tilec
 
 namespace tilec::graph {
+
+/// A repeat of up to this many iterations is taken to run over layers: what it computes from slices
+/// of weights is a constant for each. A longer one runs over steps, whose constants are too many.
+constexpr int64_t mostLayers = 128;
 
 /// What a computing op computes.
 Task taskOf(mlir::Operation *op);

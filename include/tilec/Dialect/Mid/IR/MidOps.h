@@ -2,13 +2,13 @@
 #define TILEC_DIALECT_MID_IR_MIDOPS_H
 
 #include "tilec/Dialect/Graph/IR/GraphOps.h"
-#include "tilec/Planner/Rule.h"
+#include "tilec/Ops/Rule.h"
 
 namespace tilec {
 
-/// Where a weight is between its uses.
-enum class Keeping : uint8_t { Pinned, Spread, Streamed };
-std::span<const std::string_view> enumNames(Keeping);
+/// Where a weight, or state, is between its uses.
+enum class Residence : uint8_t { Pinned, Spread, Streamed, State };
+std::span<const std::string_view> enumNames(Residence);
 
 TILEC_RECORD(Signature, task, stored, finishes);
 TILEC_RECORD(Choice, blocks, chunks, grid_order, paired, swap, panel_axis, panel);
@@ -25,6 +25,8 @@ namespace tilec::mid {
 
 bool isPlaced(mlir::Type type);
 const Layout &layoutOf(mlir::Value value);
+/// The layout of one of `count` tensors, of which a value is one or a stack.
+Layout rowLayoutOf(mlir::Value value, size_t count);
 mlir::RankedTensorType placedType(mlir::MLIRContext *context, const Layout &layout);
 
 } // namespace tilec::mid

@@ -5,18 +5,23 @@
 
 namespace tilec {
 
-/// How a weight's bytes are made: a view of each layer's constant expression, in a layout.
+/// How the bytes of a weight, or the first ones of state, are made: a view of each layer's constant
+/// expression, in a layout.
 struct WeightImage {
   std::string name;
   std::vector<std::string> layers;
   IndexMap view;
   uint64_t fill = 0;
   Layout layout;
-  Keeping keeping = Keeping::Pinned;
+  Residence residence = Residence::Pinned;
   bool perChip = false;
 
-  /// Between the layers of a pinned weight. A gemm's operands are 32-byte aligned.
-  int64_t pinnedStride() const { return roundUp(layout.bytes(), 32); }
+  /// Whether it lies where kernels use it.
+  bool isInPlace() const { return residence == Residence::Pinned || residence == Residence::State; }
+  /// Between its layers, if so. A gemm's operands are 32-byte aligned, and state is a stack.
+  int64_t pinnedStride() const {
+    return roundUp(layout.bytes(), residence == Residence::State ? 8 : 32);
+  }
   bool operator==(const WeightImage &) const = default;
 };
 
@@ -27,8 +32,10 @@ struct MoveSpec {
   Shape offsets;
   uint64_t fill = 0;
   Reason reason = Reason::Inputs;
-  /// How the source's address moves with each enclosing repeat.
-  Shape advance;
+  /// How each tensor's address moves with each enclosing repeat.
+  Shape advance, toAdvance = {};
+  /// Where each starts in its buffer.
+  int64_t fromAddress = 0, toAddress = 0;
 };
 
 /// The buffer holds `view` of the port.
@@ -37,11 +44,13 @@ struct HostSpec {
   int32_t port = 0;
   IndexMap view;
   Layout layout;
+  int64_t address = 0;
 };
 
 TILEC_RECORD(WeightImage, name, layers, view, fill, layout, keeping, per_chip);
-TILEC_RECORD(MoveSpec, from, view, to, offsets, fill, reason, advance);
-TILEC_RECORD(HostSpec, purpose, port, view, layout);
+TILEC_RECORD(MoveSpec, from, view, to, offsets, fill, reason, advance, to_advance, from_address,
+             to_address);
+TILEC_RECORD(HostSpec, purpose, port, view, layout, address);
 
 /// Throws unless the image fits the module's target and constant expressions.
 void verify(const WeightImage &image, mlir::Operation *user);
@@ -55,5 +64,12 @@ void verify(const std::vector<TileCall> &calls, size_t buffers, mlir::Operation 
 #include "tilec/Dialect/Tile/IR/typedef-decls.inc"
 #define GET_OP_CLASSES
 #include "tilec/Dialect/Tile/IR/op-decls.inc"
+
+namespace tilec::tile {
+
+/// The bytes of a buffer on each tile, or 0 if that is not known.
+int64_t bytesOf(mlir::Value buffer);
+
+} // namespace tilec::tile
 
 #endif // TILEC_DIALECT_TILE_IR_TILEOPS_H

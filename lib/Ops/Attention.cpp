@@ -1,0 +1,278 @@
+// q [B,Q,D], k [B,S,D], v [B,S,E], optional bias [B,Q,S] → softmax(factor·q·kᵀ + bias)·v.
+
+#include "Common/Blend.h"
+#include "Common/Rows.h"
+#include "tilec/Kernels/Gemm.h"
+#include "tilec/Layout/LocalCopy.h"
+#include "tilec/Target/Timing.h"
+
+#include <cmath>
+
+namespace tilec::ops {
+namespace {
+
+using enum Opcode;
+using enum Rule::Split;
+
+enum Axis : int64_t { Batch, Queries, Depth, Width, Keys };
+/// The merge reads three operands for each part in one call, which gets slow and large beyond this.
+constexpr int64_t mostKeyParts = 24;
+
+void verifyAttention(const Task &task) {
+  ScalarType type = floatTypeOf(task);
+  const Shape &q = shapeOf(task, 0, 3), &v = shapeOf(task, 2, 3);
+  Types wanted = {{type, q}, {type, {q[0], v[1], q[2]}}, {type, {q[0], v[1], v[2]}}};
+  if (task.operands.size() > 3)
+    wanted.push_back({type, {q[0], q[1], v[1]}});
+  expect(task.operands, wanted, "operand");
+  expect(task.results, {{type, {q[0], q[1], v[2]}}}, "result");
+  require(!task.causal || q[1] + task.diagonal <= v[1], "its diagonal runs past the last key");
+}
+
+/// Attention for a block of queries at a time, whose scores are all that is ever stored.
+class Attention {
+public:
+  Attention(const Task &task, Operands operands)
+      : task(task), queries(operands[0]), keys(operands[1]), values(operands[2]) {
+    if (operands.size() > 3)
+      bias.emplace(operands[3]);
+  }
+
+  void run(const Tensor &result) const {
+    constexpr int64_t scoresPerBlock = 1 << 18;
+    int64_t longest = std::clamp<int64_t>(scoresPerBlock / (keys.rows + 1), 48, 384);
+    int64_t length = pieceLength(queries.rows, longest, 6), blocks = ceilDiv(queries.rows, length);
+    parallelFor(queries.count * blocks, [&](int64_t index) {
+      int64_t batch = index / blocks, first = index % blocks * length;
+      runBlock(batch, first, std::min(length, queries.rows - first),
+               rowsOf(result, values.width).at(batch * queries.rows + first, 0));
+    });
+  }
+
+private:
+  int64_t keysSeenBy(int64_t query) const {
+    return task.causal ? std::clamp<int64_t>(query + task.diagonal + 1, 0, keys.rows) : keys.rows;
+  }
+
+  void runBlock(int64_t batch, int64_t first, int64_t rows, const Block &to) const {
+    thread_local Scratch scoreRows, outRows, sumColumn;
+    int64_t seen = keysSeenBy(first + rows - 1);
+    int64_t pitch = paddedWidth(seen), outPitch = paddedWidth(values.width);
+    auto *scores = scoreRows.get<float>(rows * pitch), *out = outRows.get<float>(rows * outPitch);
+    auto *sums = sumColumn.get<float>(rows);
+
+    multiply(queries[batch].at(first, 0), keys[batch].transposed(), scores, pitch, rows,
+             queries.width, seen);
+    for (int64_t row = 0; row < rows; ++row)
+      sums[row] = exponentiate(scores + row * pitch, batch, first + row, seen);
+    multiply(Block::ofFloats(scores, pitch), values[batch], out, outPitch, rows, seen,
+             values.width);
+    for (int64_t row = 0; row < rows; ++row)
+      scaleRow(out + row * outPitch, reciprocalOfSum(task, sums[row]), values.width);
+    storeFloats(out, outPitch, to, rows, values.width);
+  }
+
+  /// Returns the row's sum.
+  float exponentiate(float *scores, int64_t batch, int64_t query, int64_t width) const {
+    auto factor = static_cast<float>(task.factor);
+    int64_t valid = keysSeenBy(query);
+    if (!bias)
+      return exponentiateRow(scores, factor, valid, width).sum;
+    thread_local Scratch biasRow;
+    auto *addend = biasRow.get<float>(paddedWidth(valid));
+    loadFloats((*bias)[batch].at(query, 0), addend, 0, 1, valid);
+    scaleRow(scores, factor, valid);
+    addRow(scores, addend, valid);
+    return exponentiateRow(scores, 1, valid, width).sum;
+  }
+
+  const Task &task;
+  Matrices queries, keys, values;
+  std::optional<Matrices> bias;
+};
+
+std::vector<Tensor> evaluateAttention(const Task &task, Operands operands) {
+  Tensor result = allocate(task.results[0]);
+  if (result.elements() > 0)
+    Attention(task, operands).run(result);
+  return {result};
+}
+
+int64_t multiplyAddsOfAttention(const Task &task) {
+  int64_t perKey = product(task.operands[0].shape) + product(task.results[0].shape);
+  return checkedMul(perKey, task.operands[1].shape[1]);
+}
+
+Rule attentionRule(const Task &task, const Choice &) {
+  const Shape &q = task.operands[0].shape, &v = task.operands[2].shape;
+  ScalarType type = task.operands[0].element;
+  int64_t depth = panelOf(gemmMode(type, type)).depth;
+  Shape first = {0, 0, depth, 0, 16}, second = {0, 0, 0, 16, depth};
+  Rule rule{.axes = {{"batch", q[0], Coarsely},
+                     {"queries", q[1]},
+                     {"depth", q[2], Never, depth, true},
+                     {"width", v[2], Never, 16},
+                     {"keys", v[1], Finely, 16, true, mostKeyParts}},
+            .inner = Keys,
+            .allowsChunks = true,
+            .alwaysPartial = true,
+            .isProduct = true,
+            .prefersPairs = true};
+  rule.operands = {{type, {Batch, Queries, Depth}, {Batch, Depth, Queries, Depth}, first},
+                   {type, {Batch, Keys, Depth}, {Batch, Keys, Depth, Keys, Depth}, first},
+                   {type, {Batch, Keys, Width}, {Batch, Width, Keys, Width, Keys}, second}};
+  if (task.operands.size() > 3)
+    rule.operands.push_back({type, {Batch, Queries, Keys}, {Batch, Keys, Queries, Keys}, first});
+  Rule::Access statistics{F32, {Batch, Queries}, {Batch, Queries}};
+  rule.results = {{type, {Batch, Queries, Width}, {Batch, Width, Queries, Width}, second},
+                  statistics,
+                  statistics};
+  return rule;
+}
+
+Task mergeOfParts(const Task &task, int64_t parts) {
+  Task merge = sumOfParts(task, parts);
+  const Shape &shape = task.results[0].shape;
+  merge.kind = TaskKind::Merge;
+  merge.guarded = task.guarded;
+  merge.operands.resize(3, {F32, {parts, shape[0], shape[1]}});
+  return merge;
+}
+
+std::optional<uint64_t> zerosInFactors(const Task &, size_t operand) {
+  return operand < 3 ? std::optional<uint64_t>(0) : std::nullopt;
+}
+
+std::optional<size_t> broadcastsInBias(const Task &, size_t operand) {
+  return operand == 3 ? std::optional<size_t>(0) : std::nullopt;
+}
+
+/// [batch, queries, keys] in left order, with panels of this width.
+Layout scoresLayout(const Slot &q, int64_t keys, int64_t panel) {
+  Layout layout = Layout::whole(q.layout.type, {q.block(0), q.block(1), keys});
+  layout.axes[2].panel = panel;
+  layout.order = {0, 2, 1, 2};
+  return layout;
+}
+
+/// The unnormalised attention of a tile's queries to its block of keys.
+void attendToBlock(Site &site, const Slot &values, const Slot &maxima, const Slot &sums) {
+  const Task &task = site.task;
+  const Slot &q = site.operands[0], &k = site.operands[1];
+  const AxisLayout &keys = site.operands[2].layout.axes[1];
+  ScalarType type = q.layout.type;
+  Slot scores = site.scratch(scoresLayout(q, keys.block, 16));
+  site.add(gemmCall(q, k, scores));
+
+  bool biased = site.operands.size() > 3;
+  if (biased) {
+    ScalarBuilder b;
+    Id scaled = b.apply(Mul, b.input(0, type), b.number(type, task.factor));
+    site.add(mapCall(b.finish({b.apply(Add, scaled, b.input(1, type))}), {scores, site.operands[3]},
+                     {scores}, site.target));
+  }
+  // An f32 product writes panels of 16 and reads panels of 8.
+  if (type == F32) {
+    int64_t rows = q.block(1);
+    CopyLoop down{rows, 0, 64, 32}, halves{2, 0, 32, 32 * rows};
+    CopyLoop panels{q.block(0) * keys.block / 16, 0, 64 * rows, 64 * rows};
+    Call split = copyCall(Nest{.runBytes = 32, .loops = {down, halves, panels}});
+    split.reads[0].buffer = scores.buffer;
+    scores = site.scratch(scoresLayout(q, keys.block, 8));
+    split.writes[0].buffer = scores.buffer;
+    site.add(std::move(split));
+  }
+
+  Operand rows = scores.operand({32, scores.storage.panelStrides[2]}, {scores.storage.strides[0]});
+  Counter valid{task.causal ? task.diagonal + 1 : keys.extent};
+  if (keys.chunks > 1)
+    valid.advance = {-keys.period};
+  site.add({.kernel = Kernel::Softmax,
+            .rows = q.block(1),
+            .width = keys.block,
+            .causal = task.causal,
+            .factor = biased ? 1 : task.factor,
+            .counters = {valid},
+            .times = {q.block(0)},
+            .reads = {rows},
+            .writes = {rows, maxima.operand({4}, {maxima.storage.strides[0]}),
+                       sums.operand({4}, {sums.storage.strides[0]})}},
+           {-keys.block, 0, task.causal ? q.block(1) : 0, 0});
+  site.add(gemmCall(scores, site.operands[2], values));
+}
+
+void lowerAttention(Site &site) {
+  Slot values = site.results[0].at(0), maxima = site.results[1].at(0), sums = site.results[2].at(0);
+  if (site.program.chunks == 1)
+    return attendToBlock(site, values, maxima, sums);
+
+  ScalarType type = values.layout.type;
+  site.program.before = {{fillCall(values, 0)}, {fillCall(maxima, -INFINITY)}, {fillCall(sums, 0)}};
+  Slot newValues = site.scratch(values.layout);
+  Slot newMaxima = site.scratch(maxima.layout), newSums = site.scratch(sums.layout);
+  attendToBlock(site, newValues, newMaxima, newSums);
+
+  // The running values stay normalised, lest they overflow f16: the sum moves into the maximum.
+  ScalarBuilder b;
+  Blend whole = blend(b, 2, type, /*guarded=*/true);
+  Id logSum = b.apply(Add, whole.maximum, b.apply(Log, whole.sum));
+  Id anySeen = b.apply(Min, whole.sum, b.number(F32, 1));
+  Slot oldWeights = site.scratch(retyped(sums.layout, type));
+  Slot newWeights = site.scratch(oldWeights.layout);
+  site.add(mapCall(b.finish({logSum, anySeen, whole.weights[0], whole.weights[1]}),
+                   {maxima, sums, newMaxima, newSums}, {maxima, sums, oldWeights, newWeights},
+                   site.target));
+  site.add(mapCall(weightedSum(2, type), {values, oldWeights, newValues, newWeights}, {values},
+                   site.target));
+}
+
+/// The products and the softmax at the target's prices, and each map as a weighted sum.
+KernelCost costOfAttention(const Task &task, const Rule &, const Choice &choice,
+                           const Target &target) {
+  const Shape &blocks = choice.blocks;
+  ScalarType type = task.operands[0].element;
+  GemmMode mode = gemmMode(type, type);
+  Operand stream{.type = type, .strides = {0, sizeOf(type)}};
+  auto mapOver = [&](int64_t rows, int64_t width) {
+    static const ScalarProgram sums[] = {weightedSum(1, F16), weightedSum(1, F32)};
+    return timing::call(target, {.kernel = Kernel::Map,
+                                 .rows = rows,
+                                 .width = width,
+                                 .program = sums[type == F32],
+                                 .reads = {stream, stream},
+                                 .writes = {stream}});
+  };
+  int64_t queries = blocks[Queries], keys = blocks[Keys];
+  Call softmax{.kernel = Kernel::Softmax, .rows = queries, .width = keys, .reads = {stream}};
+  KernelCost cost{timing::gemm(target, mode, queries, blocks[Depth], keys) +
+                      timing::call(target, softmax) +
+                      timing::gemm(target, mode, queries, keys, blocks[Width]),
+                  // f32 scores are held in two element orders.
+                  queries * keys * (type == F32 ? 8 : 2)};
+  if (task.operands.size() > 3)
+    cost.cycles += keys / 16 * mapOver(queries, 16);
+  if (choice.chunks > 1) {
+    cost.cycles += (blocks[Width] / 16 + 1) * mapOver(queries, 16);
+    cost.scratchBytes += queries * blocks[Width] * sizeOf(type);
+  }
+  return {blocks[Batch] * cost.cycles, blocks[Batch] * cost.scratchBytes};
+}
+
+} // namespace
+
+const OpDefinition attention = {
+    .verify = verifyAttention,
+    .evaluate = evaluateAttention,
+    .narrowing = narrows<Narrowing::Always>,
+    .multiplyAdds = multiplyAddsOfAttention,
+    .forms = oneForm,
+    .rule = attentionRule,
+    .finisher = mergeOfParts,
+    .aliasing = neverInPlace,
+    .padding = zerosInFactors,
+    .broadcastsFrom = broadcastsInBias,
+    .lower = lowerAttention,
+    .cost = costOfAttention,
+};
+
+} // namespace tilec::ops
