@@ -5,6 +5,7 @@ find_package(CLI11 REQUIRED)
 find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(TILEC_XXHASH_INCLUDE xxhash.h REQUIRED)
 
 if(TILEC_BUILD_TESTS)
   find_package(GTest REQUIRED)

@@ -4,10 +4,10 @@
 #include "tilec/Conversion/Lowerings.h"
 #include "tilec/Package/Verify.h"
 #include "tilec/Schedule/Link.h"
-#include "tilec/Support/Files.h"
-#include "llvm/Support/CommandLine.h"
 #include "tilec/Support/FileTransaction.h"
+#include "tilec/Support/Files.h"
 #include "tilec/Support/Log.h"
+#include "llvm/Support/CommandLine.h"
 
 #include <filesystem>
 
@@ -52,7 +52,7 @@ void printModule(const std::string &path, ModuleOp module) {
 }
 
 void writeFiles(Job &job, Lowered &lowered) {
-const CompileOptions &options = job.options;
+  const CompileOptions &options = job.options;
   if (!options.savedPlan.empty())
     writeFile(options.savedPlan, toJson(withGivenPrecisions(lowered.plan, job.plan)));
   if (!options.audit.empty())
@@ -94,14 +94,19 @@ void compile(const CompileOptions &options) {
   Lowered lowered;
   std::string usualWeights =
       std::filesystem::path(options.model).replace_filename("weights.safetensors");
-  FileTransaction({{options.model, options.weights, usualWeights, options.targetFile, options.plan}},
-      {{options.output, options.stats, options.report, options.audit, options.savedPlan}}).commitAfter([&] {
-  Progress progress("compiling");
-  imported.emplace(job.options);
-  lowered = runPipeline(job);
-  writeFiles(job, lowered);
-  }, {{options.stats, options.report}});
-if (!options.emit && !llvm::is_contained(
+  FileTransaction(
+      {{options.model, options.weights, usualWeights, options.targetFile, options.plan}},
+      {{options.output, options.stats, options.report, options.audit, options.savedPlan}})
+      .commitAfter(
+          [&] {
+            Progress progress("compiling");
+            imported.emplace(job.options);
+            lowered = runPipeline(job);
+            writeFiles(job, lowered);
+          },
+          {{options.stats, options.report}});
+  if (!options.emit &&
+      !llvm::is_contained(
           {options.output, options.stats, options.report, options.audit, options.savedPlan}, "-"))
     printSummary(job, lowered);
   if (!options.samplesToVerify.empty())

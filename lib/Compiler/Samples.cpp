@@ -35,7 +35,7 @@ func::FuncOp programFor(const std::vector<Tensor> &sample, ModuleOp module,
 Samples loadSamples(const std::string &folder, ModuleOp module, const std::string &entry) {
   std::vector<Port> ports;
   SmallVector<func::FuncOp> functions = programsOf(module);
-for (func::FuncOp function : llvm::reverse(functions))
+  for (func::FuncOp function : llvm::reverse(functions))
     if (Interface interface = interfaceOf(function); interface.entry == entry)
       ports = interface.inputs;
   std::vector<fs::path> folders;

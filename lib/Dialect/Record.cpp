@@ -6,7 +6,7 @@ namespace tilec {
 
 namespace {
 
-constexpr size_t transferFields = 6;
+constexpr int64_t untimedColumns = 6;
 
 template <typename Kind> Kind expect(Attribute attr, std::string_view what) {
   if (auto typed = dyn_cast_or_null<Kind>(attr))
@@ -19,24 +19,33 @@ template <typename Kind> Kind expect(Attribute attr, std::string_view what) {
 } // namespace
 
 Attribute records::write(MLIRContext *context, const std::vector<Transfer> &transfers) {
+  bool hasStarts = llvm::any_of(transfers, [](const Transfer &t) { return t.start != -1; });
+  int64_t columns = untimedColumns + hasStarts;
   std::vector<int32_t> table;
-  table.reserve(transfers.size() * transferFields);
-  for (const Transfer &t : transfers)
+  table.reserve(transfers.size() * columns);
+  for (const Transfer &t : transfers) {
     table.insert(table.end(), {t.sender, t.source, t.destination, t.bytes, t.receivers, t.paired});
+    if (hasStarts)
+      table.push_back(t.start);
+  }
   auto type =
-      RankedTensorType::get({std::ssize(transfers), transferFields}, IntegerType::get(context, 32));
+      RankedTensorType::get({std::ssize(transfers), columns}, IntegerType::get(context, 32));
   return DenseIntElementsAttr::get(type, table);
 }
 
 void records::read(Attribute attr, std::vector<Transfer> &transfers) {
   auto table = expect<DenseIntElementsAttr>(attr, "a table of transfers");
-  if (!table.getElementType().isSignlessInteger(32) || table.getType().getRank() != 2 ||
-      table.getType().getDimSize(1) != transferFields)
-    fail("a table of transfers has six columns of i32");
+  int64_t columns = table.getType().getRank() == 2 ? table.getType().getDimSize(1) : 0;
+  bool hasStarts = columns == untimedColumns + 1;
+  if (!table.getElementType().isSignlessInteger(32) || columns != untimedColumns + hasStarts)
+    fail("a table of transfers has six columns of i32, or seven with the starts");
   for (auto cell = table.value_begin<int32_t>(); cell != table.value_end<int32_t>();
-       cell += transferFields)
-    transfers.push_back(
-        {*cell, *(cell + 1), *(cell + 2), *(cell + 3), *(cell + 4), *(cell + 5) != 0});
+       cell += columns) {
+    transfers.push_back({*cell, *(cell + 1), *(cell + 2), *(cell + 3), *(cell + 4),
+                         *(cell + 5) != 0, hasStarts ? *(cell + 6) : -1});
+    if (hasStarts && transfers.back().start < 0)
+      fail("a transfer starts in cycle {}, and cycles are counted from 0", transfers.back().start);
+  }
 }
 
 int64_t records::readInteger(Attribute attr, int64_t least, int64_t most) {

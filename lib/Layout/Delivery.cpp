@@ -62,17 +62,13 @@ void separateMisalignedSenders(std::vector<Nest> &nests) {
 }
 
 /// In cycles. Runs are charged for their table entries too, the more so the more there are.
-int64_t burden(const Nest &transfers) {
+int64_t burden(const Nest &transfers, const Target &target) {
   int64_t runs = transfers.runs();
-  return timing::exchange(runs * timing::transferLength(transfers.runBytes, false)) +
+  return withScatterIdling(runs * timing::transferLength(target, transfers.runBytes, false)) +
          runs * (6 + runs / 64);
 }
 
 } // namespace
-
-bool pairingPays(int64_t bytes) {
-  return timing::transferLength(bytes, true) < timing::transferLength(bytes, false);
-}
 
 Shard typicalShard(const Move &move) {
   const Layout &to = move.destination;
@@ -107,7 +103,8 @@ ShardDelivery planDelivery(const Move &move, const Shard &shard, const Target &t
     }
     if (!direct || nest.runs() > 16) {
       Shipment landed = land(nest, delivery.landingBytes);
-      if (!direct || burden(landed.transfers) + copyCycles(*landed.unpack) < burden(nest)) {
+      if (!direct ||
+          burden(landed.transfers, target) + copyCycles(*landed.unpack) < burden(nest, target)) {
         delivery.landingBytes += landed.transfers.runs() * roundUp(landed.transfers.runBytes, 8);
         delivery.shipments.push_back(std::move(landed));
         continue;

@@ -33,8 +33,9 @@ ShardDelivery planDelivery(const Move &move, const Shard &shard, const Target &t
 /// A shard that is neither the first nor the last, and is misaligned if any is.
 Shard typicalShard(const Move &move);
 
-/// Whether a run of this length is quicker as a paired transfer.
-bool pairingPays(int64_t bytes);
+/// Where both sides of every tile are busy, a timetable cannot keep them all at work: on the
+/// benchmark's models it takes about an eighth longer than its load.
+constexpr int64_t withScatterIdling(int64_t load) { return load + load / 8; }
 
 } // namespace tilec
 

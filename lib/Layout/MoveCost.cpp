@@ -13,6 +13,10 @@ namespace tilec {
 
 namespace {
 
+/// What a move adds to its phase's timetable besides its load: the wait for its first word, or for
+/// the receivers that the move before it reached last.
+constexpr int64_t moveLatency = 70;
+
 MoveCost costOfReceiving(const Move &move, const Shard &shard, const Target &target) {
   ShardDelivery delivery = planDelivery(move, shard, target);
   MoveCost cost{.landingBytes = delivery.landingBytes, .free = delivery.inPlace};
@@ -28,8 +32,8 @@ MoveCost costOfReceiving(const Move &move, const Shard &shard, const Target &tar
   auto [firstChip, lastChip] = chipsOf(move.destination, shard, target);
   bool pairs = firstChip == lastChip && move.destination.fillsPairs(target);
   for (const auto &[transfers, unpack] : delivery.shipments) {
-    bool paired = pairs && pairingPays(transfers.runBytes) && transfers.isAligned(8);
-    cost.load += transfers.runs() * timing::transferLength(transfers.runBytes, paired);
+    bool paired = pairs && transfers.isAligned(8);
+    cost.load += transfers.runs() * timing::transferLength(target, transfers.runBytes, paired);
     cost.ends += transfers.runs() * ceilDiv(transfers.runBytes, target.longestTransfer);
     if (unpack)
       addCall(copyCycles(*unpack));
@@ -81,7 +85,8 @@ int64_t linkCycles(const Move &move, const Target &target) {
 } // namespace
 
 int64_t MoveCost::cycles() const {
-  return copyCycles + std::max(timing::exchange(load) - timing::exchange(0), linkCycles);
+  int64_t makespan = load == 0 ? 0 : moveLatency + (scatters ? withScatterIdling(load) : load);
+  return copyCycles + std::max(makespan, linkCycles);
 }
 
 MoveCost estimate(const Move &move, const Target &target) {
@@ -109,6 +114,7 @@ MoveCost estimate(const Move &move, const Target &target) {
   // A paired transfer keeps the sender's neighbour from sending, so it saves senders nothing.
   double fan = fanOut(move), pairing = to.fillsPairs(target) ? 2 : 1;
   cost.load = std::max(cost.load, int64_t(double(cost.load) * fan * pairing));
+  cost.scatters = to.replicas.empty();
   cost.ends += int64_t(std::ceil(double(cost.ends) * fan));
   if (std::max(to.points, move.source.points) > target.tiles)
     cost.linkCycles = linkCycles(move, target);

@@ -1,9 +1,9 @@
 #include "Shipper.h"
 
-#include "Delivery.h"
 #include "tilec/Layout/LocalCopy.h"
 
 #include <algorithm>
+#include <list>
 
 namespace tilec {
 
@@ -102,11 +102,12 @@ bool Shipper::echoHomecomings() {
   for (int64_t shard = holders.shardCount(); shard-- > 0;)
     for (int32_t tile : holders.tilesOf(holders.shard(shard), target))
       busy[tile] = true;
-  std::vector<Listener> listeners;
+  std::list<Listener> listeners;
   for (int32_t tile = 0; tile < std::ssize(busy); ++tile)
     if (!busy[tile])
       listeners.push_back({tile, {}});
 
+  // Listeners take turns, since one that had all the echoes would bind the timetable.
   std::vector<int32_t> chosen;
   for (const Homecoming &home : homecomings) {
     size_t buffer = home.into == LandingBuffer;
@@ -123,6 +124,7 @@ bool Shipper::echoHomecomings() {
     for (const Run &run : home.runs)
       listener->taken[buffer][run.destination] = run.destination + run.bytes;
     chosen.push_back(listener->tile);
+    listeners.splice(listeners.end(), listeners, listener);
   }
   for (size_t i = 0; i < chosen.size(); ++i) {
     auto [low, high] = std::minmax(chosen[i], homecomings[i].tile);
@@ -181,7 +183,7 @@ void Shipper::pair(TransferGroup &group) const {
         wholePairs = (tiles[i] ^ 1) == tiles[i + 1];
     }
     int64_t chip = transfer.sender / target.tiles;
-    transfer.paired = wholePairs && pairingPays(transfer.bytes) &&
+    transfer.paired = wholePairs &&
                       (transfer.source | transfer.destination | transfer.bytes) % 8 == 0 &&
                       tiles.front() / target.tiles == chip && tiles.back() / target.tiles == chip;
   }

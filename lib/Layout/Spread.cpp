@@ -1,6 +1,5 @@
 #include "tilec/Layout/Spread.h"
 
-#include "Delivery.h"
 #include "Links.h"
 #include "Shipper.h"
 #include "tilec/Target/Timing.h"
@@ -86,9 +85,9 @@ SpreadCost estimateSpread(const Layout &layout, bool copyPerChip, const Target &
   int64_t longest = std::min(cost.pieceBytes, target.longestTransfer);
   int64_t runs = ceilDiv(shardBytes, longest) + (shardBytes % longest != 0);
   int64_t runBytes = roundUp(ceilDiv(shardBytes, runs), 8);
-  bool paired = layout.fillsPairs(target) && pairingPays(runBytes) && !cost.move.linkCycles;
-  cost.move.load = std::max(runs * timing::transferLength(runBytes, paired),
-                            timing::transferLength(cost.pieceBytes, false));
+  bool paired = layout.fillsPairs(target) && !cost.move.linkCycles;
+  cost.move.load = std::max(runs * timing::transferLength(target, runBytes, paired),
+                            timing::transferLength(target, cost.pieceBytes, false));
   cost.move.ends = runs + ceilDiv(cost.pieceBytes, runBytes);
   return cost;
 }

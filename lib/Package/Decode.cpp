@@ -1,6 +1,7 @@
 #include "Structure.h"
 
 #include "Package_generated.h"
+#include "TransferTable.h"
 #include "tilec/Support/Text.h"
 
 #include <cstring>
@@ -18,7 +19,7 @@ ScalarType typeOf(uint8_t value) { return enumerator<ScalarType>(value, "type");
 
 class Decoder {
 public:
-  explicit Decoder(size_t bytes) : unread(bytes) {}
+  Decoder(size_t bytes, uint32_t version) : unread(bytes), version(version) {}
 
   Executable decode(const stored::Executable &in) {
     return {decode(*in.target()),   in.has_weights(),      tables(in.sections()),
@@ -100,13 +101,18 @@ private:
   }
 
   TransferGroup decode(const stored::TransferGroup &in) {
-    return {.origin = in.origin(),
-            .reason = enumerator<Reason>(in.reason(), "reason"),
-            .sourceAdvance = list(in.source_advance()),
-            .destinationAdvance = list(in.destination_advance()),
-            .transfers = structs(in.transfers()),
-            .receiverStarts = list(in.receiver_starts()),
-            .receiverTiles = list(in.receiver_tiles())};
+    TransferGroup group = {.origin = in.origin(),
+                           .reason = enumerator<Reason>(in.reason(), "reason"),
+                           .sourceAdvance = list(in.source_advance()),
+                           .destinationAdvance = list(in.destination_advance())};
+    if (version > 1) {
+      unpackTransfers(list(in.table()), group);
+      return group;
+    }
+    group.transfers = structs(in.transfers());
+    group.receiverStarts = list(in.receiver_starts());
+    group.receiverTiles = list(in.receiver_tiles());
+    return group;
   }
 
   HostBlock decode(const stored::HostBlock &in) {
@@ -238,11 +244,12 @@ private:
   }
 
   size_t unread;
+  uint32_t version;
 };
 
 } // namespace
 
-Executable decodeStructure(std::span<const std::byte> bytes) {
+Executable decodeStructure(std::span<const std::byte> bytes, uint32_t version) {
   if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
     fail("its structure is larger than a FlatBuffer can be");
   const auto *data = reinterpret_cast<const uint8_t *>(bytes.data());
@@ -250,7 +257,7 @@ Executable decodeStructure(std::span<const std::byte> bytes) {
   flatbuffers::Verifier verifier(data, bytes.size(), depth, bytes.size() / 4);
   if (!stored::VerifyExecutableBuffer(verifier))
     fail("its structure is not a valid FlatBuffer");
-  return Decoder(bytes.size()).decode(*stored::GetExecutable(data));
+  return Decoder(bytes.size(), version).decode(*stored::GetExecutable(data));
 }
 
 } // namespace tilec

@@ -1,6 +1,7 @@
 #include "Structure.h"
 
 #include "Package_generated.h"
+#include "TransferTable.h"
 #include "tilec/Package/Walk.h"
 #include "tilec/Support/Text.h"
 
@@ -23,6 +24,7 @@ void requireLinked(int32_t buffer) {
 class Encoder {
 public:
   std::span<const std::byte> finish(const Executable &executable) {
+    chips = executable.target.chips;
     auto target = encode(executable.target);
     auto sections = tables(executable.sections);
     auto residents = tables(executable.residents);
@@ -74,13 +76,10 @@ private:
   Offset<stored::TransferGroup> encode(const TransferGroup &group) {
     requireLinked(std::max(group.sourceBuffer, group.destinationBuffer));
     auto [source, destination] = lists(group.sourceAdvance, group.destinationAdvance);
-    auto [starts, tiles] = lists(group.receiverStarts, group.receiverTiles);
-    auto transfers = structs(group.transfers, [](const Transfer &one) {
-      return stored::Transfer(one.sender, one.source, one.destination, one.bytes,
-                              2 * static_cast<uint32_t>(one.receivers) + one.paired);
-    });
+    if (std::ranges::any_of(group.transfers, [](const Transfer &one) { return one.start < 0; }))
+      fail("a phase must have a timetable before it is written");
     return stored::CreateTransferGroup(out, group.origin, code(group.reason), source, destination,
-                                       transfers, starts, tiles);
+                                       {}, {}, {}, list(packTransfers(group, chips)));
   }
 
   Offset<stored::HostBlock> encode(const HostBlock &block) {
@@ -216,6 +215,7 @@ private:
   }
 
   flatbuffers::FlatBufferBuilder out;
+  int64_t chips = 1;
 };
 
 } // namespace

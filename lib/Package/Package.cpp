@@ -131,7 +131,8 @@ void checkChecksums(Bytes bytes, int64_t bodyBytes, const MappedFile *file) {
 
 Package unpack(Bytes bytes, const Header &header) try {
   Package package;
-  package.executable = decodeStructure(bytes.subspan(sizeof header, header.structureBytes));
+  package.executable =
+      decodeStructure(bytes.subspan(sizeof header, header.structureBytes), header.version);
   const Executable &executable = package.executable;
   verify(executable);
   Shape offsets = layOutSections(executable, header.structureBytes);

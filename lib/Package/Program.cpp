@@ -2,14 +2,16 @@
 
 namespace tilec {
 
-std::span<const std::string_view> enumNames(Reason) {
-  static constexpr std::string_view names[] = {"inputs", "layout", "partial_sums", "weights"};
-  return names;
-}
-
 std::span<const std::string_view> enumNames(Purpose) {
   static constexpr std::string_view names[] = {"input", "output", "stream"};
   return names;
+}
+
+bool ExchangeStep::hasTimetable() const {
+  for (const TransferGroup &group : groups)
+    if (!group.transfers.empty())
+      return group.transfers.front().start >= 0;
+  return true;
 }
 
 } // namespace tilec

@@ -50,10 +50,22 @@ void print(const ComputeStep &step, OutputFile &out) {
   line.close();
 }
 
-void print(const ExchangeStep &step, OutputFile &out) {
+/// Nothing, unless the group's addresses move. `depth` repeats lie around it.
+std::string advanceText(const TransferGroup &group, size_t depth) {
+  Shape source = group.sourceAdvance, destination = group.destinationAdvance;
+  source.resize(depth);
+  destination.resize(depth);
+  if (source == Shape(depth) && destination == source)
+    return "";
+  return fmt::format(R"(,"advance":[[{}],[{}]])", fmt::join(source, ","),
+                     fmt::join(destination, ","));
+}
+
+void print(const ExchangeStep &step, size_t depth, OutputFile &out) {
   ListLine line(out, R"({"step":"exchange","transfers":[)");
   std::string text;
-  for (const TransferGroup &group : step.groups)
+  for (const TransferGroup &group : step.groups) {
+    std::string advance = advanceText(group, depth);
     for (const Transfer &transfer : group.transfers) {
       text = fmt::format(R"({{"from":[{},{}],"bytes":{},"to":[)", transfer.sender, transfer.source,
                          transfer.bytes);
@@ -61,8 +73,12 @@ void print(const ExchangeStep &step, OutputFile &out) {
       for (int32_t tile : group.receiversOf(transfer))
         text.append(1, '[').append(fmt::format_int(tile).c_str()).append(address);
       text.pop_back();
-      line.add(text += transfer.paired ? R"(],"paired":true})" : R"(],"paired":false})");
+      text += transfer.paired ? R"(],"paired":true)" : R"(],"paired":false)";
+      if (transfer.start >= 0)
+        text.append(R"(,"start":)").append(fmt::format_int(transfer.start).c_str());
+      line.add(text.append(advance) += '}');
     }
+  }
   line.close();
 }
 
@@ -98,8 +114,12 @@ void printSchedule(const Executable &executable, const Program &program, OutputF
   printResidents(executable, /*isState=*/false, out);
   if (std::ranges::any_of(executable.residents, &Resident::isState))
     printResidents(executable, /*isState=*/true, out);
-  for (const Step &step : program.steps)
-    std::visit([&](const auto &kind) { print(kind, out); }, step);
+  std::vector<Shape> repeats = enclosingRepeats(program);
+  for (size_t index = 0; index < program.steps.size(); ++index)
+    std::visit(
+        Overloaded{[&](const ExchangeStep &step) { print(step, repeats[index].size(), out); },
+                   [&](const auto &step) { print(step, out); }},
+        program.steps[index]);
 }
 
 } // namespace tilec

@@ -1,8 +1,8 @@
+#include "UntimedLoads.h"
 #include "tilec/Package/Cost.h"
-#include "tilec/Package/Walk.h"
-#include "tilec/Target/Elements.h"
 #include "tilec/Target/Ring.h"
 #include "tilec/Target/Timing.h"
+#include "tilec/Timetable/Problem.h"
 
 #include <algorithm>
 #include <map>
@@ -77,73 +77,6 @@ StepCost computeCost(const Target &target, const ComputeStep &step) {
   return cost;
 }
 
-/// The words that one phase moves through each tile's two sides and each of its elements.
-class TileLoads {
-public:
-  explicit TileLoads(const Target &target)
-      : elements(target), memory{target.memoryBase, target.memoryLimit},
-        firstElement(elements.indexOf(memory.begin)),
-        columns(firstElementColumn + elements.count() - firstElement), rowOf(target.totalTiles()),
-        received(columns) {}
-
-  void add(const Delivery &delivery) {
-    const TransferGroup &group = *delivery.group;
-    for (const Transfer &transfer : delivery.transfers) {
-      int64_t length = timing::transferLength(transfer.bytes, transfer.paired);
-      if (transfer.paired && (transfer.sender ^ 1) < std::ssize(rowOf))
-        row(transfer.sender ^ 1)[sendColumn] += length;
-      int64_t *sender = row(transfer.sender);
-      sender[sendColumn] += length;
-      received[receiveColumn] += length;
-      // An element that only sends, or only receives, is never busier than that side of its tile.
-      if (group.sourceBuffer < 0 && group.destinationBuffer < 0) {
-        addWords(sender, sourceOf(transfer), transfer.paired);
-        addWords(received.data(), destinationOf(transfer), transfer.paired);
-      }
-    }
-    for (int64_t column = 0; column < columns; ++column)
-      if (int64_t words = std::exchange(received[column], 0))
-        for (int32_t tile : delivery.tiles)
-          row(tile)[column] += words;
-  }
-
-  Shape byTile() const {
-    Shape loads(rowOf.size());
-    for (size_t tile = 0; tile < rowOf.size(); ++tile)
-      if (rowOf[tile] > 0)
-        loads[tile] = std::ranges::max(std::span(table).subspan(rowOf[tile] - 1, columns));
-    return loads;
-  }
-
-private:
-  static constexpr int64_t sendColumn = 0, receiveColumn = 1, firstElementColumn = 2;
-
-  int64_t *row(int32_t tile) {
-    if (rowOf[tile] == 0) {
-      rowOf[tile] = static_cast<int32_t>(table.size() + 1);
-      table.resize(table.size() + columns);
-    }
-    return &table[rowOf[tile] - 1];
-  }
-
-  /// A plan that does not fit is costed too, and may reach outside the memory.
-  void addWords(int64_t *loads, ByteRange range, bool paired) const {
-    range = {std::max(range.begin, memory.begin), std::min(range.end, memory.end)};
-    elements.split(range, [&](int64_t element, int64_t bytes) {
-      loads[firstElementColumn + element - firstElement] += bytes >> (paired ? 3 : 2);
-    });
-  }
-
-  ElementMap elements;
-  ByteRange memory;
-  int64_t firstElement, columns;
-  /// One more than where a tile's row starts in `table`, or 0.
-  std::vector<int32_t> rowOf;
-  Shape table;
-  /// What the current delivery adds to the row of each of its tiles.
-  Shape received;
-};
-
 /// The bytes that one phase puts on each link of the ring, in each direction.
 class LinkLoads {
 public:
@@ -151,8 +84,6 @@ public:
       : target(target), upward(target.chips), downward(target.chips) {}
 
   void add(const Delivery &delivery) {
-    if (target.chips == 1)
-      return;
     receivers.clear();
     for (auto tile = delivery.tiles.begin(); tile != delivery.tiles.end();) {
       receivers.push_back(*tile / target.tiles);
@@ -193,24 +124,36 @@ private:
   int64_t mostHops = 0;
 };
 
+/// The phase's time on the chips. Sets its load, makespan and balance.
+int64_t cyclesOnChips(const Target &target, const ExchangeStep &step, StepCost &cost) {
+  if (!step.hasTimetable()) {
+    cost.load = summarise(untimedLoadsByTile(target, step), cost);
+    return timing::untimedExchange(cost.load);
+  }
+  timetable::Problem problem = {target, step.groups};
+  Shape loads;
+  for (const timetable::SideLoads &sides : timetable::loadsByTile(problem))
+    loads.push_back(sides.larger());
+  cost.load = summarise(loads, cost);
+  cost.makespan = timetable::makespanOf(problem);
+  return timing::exchange(cost.makespan);
+}
+
 StepCost exchangeCost(const Target &target, const ExchangeStep &step) {
   StepCost cost;
-  TileLoads tiles(target);
-  LinkLoads links(target);
   std::map<int32_t, int64_t> bytesByOrigin;
-  for (const Delivery &delivery : Deliveries(step)) {
-    tiles.add(delivery);
-    links.add(delivery);
-    int64_t bytes = 0;
-    for (const Transfer &transfer : delivery.transfers)
-      bytes += transfer.bytes;
-    cost.transfers += std::ssize(delivery.transfers);
-    cost.bytes += bytes;
-    cost.receivedBytes += bytes * std::ssize(delivery.tiles);
-    bytesByOrigin[delivery.group->origin] += bytes * std::ssize(delivery.tiles);
+  for (const TransferGroup &group : step.groups) {
+    int64_t received = 0;
+    for (const Transfer &transfer : group.transfers) {
+      cost.bytes += transfer.bytes;
+      received += transfer.bytes * std::ssize(group.receiversOf(transfer));
+    }
+    cost.transfers += std::ssize(group.transfers);
+    cost.receivedBytes += received;
+    bytesByOrigin[group.origin] += received;
   }
-  cost.linkCycles = links.cycles();
-  cost.cycles = std::max(timing::exchange(summarise(tiles.byTile(), cost)), cost.linkCycles);
+  cost.linkCycles = linkCyclesOf(target, step);
+  cost.cycles = std::max(cyclesOnChips(target, step, cost), cost.linkCycles);
   shareByBytes(bytesByOrigin, CostKind::Exchange, cost);
   return cost;
 }
@@ -237,6 +180,15 @@ StepCost hostCost(const Target &target, const HostStep &step) {
 }
 
 } // namespace
+
+int64_t linkCyclesOf(const Target &target, const ExchangeStep &phase) {
+  if (target.chips == 1)
+    return 0;
+  LinkLoads links(target);
+  for (const Delivery &delivery : Deliveries(phase))
+    links.add(delivery);
+  return links.cycles();
+}
 
 StepCost costOf(const Target &target, const Step &step) {
   return std::visit(

@@ -13,7 +13,7 @@ void encodeStructure(const Executable &executable,
                      const std::function<void(std::span<const std::byte>)> &consume);
 
 /// Safe on any bytes, in time and memory linear in their number. The result is not yet verified.
-Executable decodeStructure(std::span<const std::byte> bytes);
+Executable decodeStructure(std::span<const std::byte> bytes, uint32_t version);
 
 /// The sum, modulo 2^64, of the counts that no address need bound. It is stored, so that a count
 /// which has changed is refused, and does not become a valid program that runs for days.

@@ -5,6 +5,7 @@
 #include "tilec/Support/Limits.h"
 #include "tilec/Support/Text.h"
 #include "tilec/Target/Elements.h"
+#include "tilec/Timetable/Checker.h"
 
 namespace tilec {
 namespace {
@@ -64,6 +65,17 @@ void checkHazards(const Target &target, const Deliveries &deliveries, const Plac
          hazard->address);
 }
 
+/// Either every transfer of an executable has a start, or none has.
+bool hasAnyStart(const Executable &executable) {
+  for (const Program &program : executable.programs)
+    for (const Step &step : program.steps)
+      if (const auto *phase = std::get_if<ExchangeStep>(&step))
+        for (const TransferGroup &group : phase->groups)
+          if (std::ranges::any_of(group.transfers, [](const Transfer &t) { return t.start != -1; }))
+            return true;
+  return false;
+}
+
 ByteRange onFirstIteration(ByteRange range, const Shape &) { return range; }
 
 /// Checks where one step's data lies.
@@ -72,6 +84,7 @@ struct PlacementChecker {
   const ResidentMap &residents;
   ByteRange memory;
   const Shape &repeats;
+  bool isTimetabled;
 
   void operator()(const ComputeStep &step) const {
     for (const TileCall &tileCall : step.calls) {
@@ -88,6 +101,8 @@ struct PlacementChecker {
     Deliveries deliveries(step);
     checkTransfers(target, deliveries, repeats, memory, residents);
     checkHazards(target, deliveries, onFirstIteration);
+    if (isTimetabled)
+      timetable::check({target, step.groups, repeats}, timetable::Iterations::First);
   }
 
   void operator()(const HostStep &step) const {
@@ -162,6 +177,8 @@ void checkIterations(const Target &target, const Step &step, const Shape &repeat
     if (findHazard(target, deliveries, onAll))
       checkEachIteration(repeats, advances,
                          [&](const Placer &place) { checkHazards(target, deliveries, place); });
+    if (exchange->hasTimetable())
+      timetable::check({target, exchange->groups, repeats}, timetable::Iterations::All);
   }
 }
 
@@ -173,12 +190,14 @@ void verify(const Executable &executable) {
   checkIndices(executable);
   checkWork(executable);
   ResidentMap residents(executable);
+  bool isTimetabled = hasAnyStart(executable);
   for (const Program &program : executable.programs) {
     ByteRange memory = dataMemory(target, program);
     residents.checkAllInside(memory);
     std::vector<Shape> repeats = enclosingRepeats(program);
     checkSteps(program, [&](size_t index) {
-      std::visit(PlacementChecker{target, residents, memory, repeats[index]}, program.steps[index]);
+      std::visit(PlacementChecker{target, residents, memory, repeats[index], isTimetabled},
+                 program.steps[index]);
     });
   }
 }

@@ -29,14 +29,15 @@ Placement placementOf(const Decision &decision, const Router &router) {
     placement.routes.push_back(
         {way.kind, way.stage == noLayout ? std::nullopt : std::optional(router[way.stage])});
   placement.cycles = decision.cycles;
-if (!decision.rivals)
+  if (!decision.rivals)
     return placement;
 
   for (const Decision &rival : *decision.rivals)
     if (const Choice &choice = rival.candidate->choice; rival.candidate != &chosen) {
-Rule rule = ruleFor(placement.signature, choice);
-placement.rejected.push_back({describe(rule, choice), whyItLost(rival, decision), rival.cycles, pinOf(rule, choice)});
-}
+      Rule rule = ruleFor(placement.signature, choice);
+      placement.rejected.push_back(
+          {describe(rule, choice), whyItLost(rival, decision), rival.cycles, pinOf(rule, choice)});
+    }
   return placement;
 }
 

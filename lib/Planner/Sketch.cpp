@@ -7,9 +7,6 @@ namespace tilec {
 
 namespace {
 
-/// An unpaired transfer, with the timetable's overhead.
-constexpr double cyclesPerByte = double(timing::exchange(1000) - timing::exchange(0)) / 4000;
-
 /// What merging attention's parts takes for each byte of values: a weighted sum, and its weights.
 constexpr double mergeCyclesPerByte = 0.6;
 /// Each link carries about a third of the partial results that cross chips.
@@ -49,6 +46,7 @@ Sketch sketch(const Signature &signature, const Rule &rule, const Choice &choice
   int64_t pairedAxis =
       busy != choice.gridOrder.rend() && (choice.paired || grid[*busy] % 2 == 0) ? *busy : -1;
   auto chunks = double(choice.chunks);
+  double cyclesPerByte = 0.25 / target.exchangeScale;
   double linkRate = double(target.linkBytesPerCycle);
 
   KernelCost kernels = definitionOf(task).cost(task, rule, choice, target);
@@ -83,7 +81,7 @@ Sketch sketch(const Signature &signature, const Rule &rule, const Choice &choice
   if (int64_t parts = rule.inner < 0 ? 1 : grid[rule.inner]; parts > 1) {
     // Each tile receives a share of every part, and adds those up.
     int64_t share = roundUp(ceilDiv(resultBytes, parts), 8);
-    total.cycles += double(timing::exchange(parts * timing::transferLength(share, false)) +
+    total.cycles += double(timing::exchange(parts * timing::transferLength(target, share, false)) +
                            timing::reduceParts(parts, share));
     total.bytes = std::max(total.bytes, 2 * resultBytes);
     if (target.chips > 1)

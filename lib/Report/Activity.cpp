@@ -27,10 +27,10 @@ struct Traffic {
   Side send, receive;
 };
 
-void addTraffic(const Delivery &delivery, std::vector<Traffic> &tiles) {
+void addTraffic(const Target &target, const Delivery &delivery, std::vector<Traffic> &tiles) {
   Side received;
   for (const Transfer &transfer : delivery.transfers) {
-    Side end = {timing::transferLength(transfer.bytes, transfer.paired), 1};
+    Side end = {timing::transferLength(target, transfer.bytes, transfer.paired), 1};
     tiles[transfer.sender].send.add(end);
     received.add(end);
     if (int32_t partner = transfer.sender ^ 1; transfer.paired && partner < std::ssize(tiles))
@@ -41,10 +41,10 @@ void addTraffic(const Delivery &delivery, std::vector<Traffic> &tiles) {
 }
 
 /// Each tile's longer side. Adds the phase's entries to `tableBytes`.
-Shape workOf(const ExchangeStep &phase, Shape &tableBytes) {
+Shape workOf(const ExchangeStep &phase, const Target &target, Shape &tableBytes) {
   std::vector<Traffic> tiles(tableBytes.size());
   for (const Delivery &delivery : Deliveries(phase))
-    addTraffic(delivery, tiles);
+    addTraffic(target, delivery, tiles);
   Shape work(tiles.size());
   for (size_t tile = 0; tile < tiles.size(); ++tile) {
     const auto &[send, receive] = tiles[tile];
@@ -103,7 +103,7 @@ Activity activityOf(const Target &target, const Program &program, const ProgramC
       for (int64_t tile = 0; tile < tiles; ++tile)
         activity.computeCycles[tile] += work[tile] * cost.steps[index].iterations;
     } else if (const auto *phase = std::get_if<ExchangeStep>(&step)) {
-      work = workOf(*phase, activity.tableBytes);
+      work = workOf(*phase, target, activity.tableBytes);
     } else if (const auto *host = std::get_if<HostStep>(&step)) {
       work = workOf(*host, target);
     }

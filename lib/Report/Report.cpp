@@ -74,9 +74,7 @@ Json describe(const OperationInfo &operation, const CyclesByKind &cycles) {
 /// One phase in which every tile receives an equal part of `bytes`.
 int64_t exchangeBound(const Target &target, int64_t bytes) {
   int64_t each = bytes / target.totalTiles();
-  return bytes == 0 ? 0
-                    : timing::exchange(std::min(timing::transferLength(each, /*paired=*/false),
-                                                timing::transferLength(each, /*paired=*/true)));
+  return bytes == 0 ? 0 : timing::exchange(timing::transferLength(target, each, /*paired=*/true));
 }
 
 /// Writes what Page/Data.js reads.

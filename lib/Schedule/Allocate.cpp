@@ -1,9 +1,11 @@
 #include "tilec/Schedule/Allocate.h"
 
 #include "Arena.h"
+#include "Phases.h"
 #include "Residents.h"
 
 #include "tilec/Package/Cost.h"
+#include "tilec/Schedule/Timetables.h"
 #include "tilec/Support/Parallel.h"
 
 #include <algorithm>
@@ -118,9 +120,7 @@ MemoryUse summarize(const Executable &executable, const ReservedBytes &reserved,
   return use;
 }
 
-} // namespace
-
-MemoryUse allocate(Executable &executable) {
+MemoryUse assignAddresses(Executable &executable) {
   const Target &target = executable.target;
   std::vector<Program> &programs = executable.programs;
   if (programs.empty())
@@ -155,6 +155,26 @@ MemoryUse allocate(Executable &executable) {
     moveClear(arenas[index], target);
     assignBuffers(programs[index], usages[index], arenas[index]);
   }
+  return use;
+}
+
+} // namespace
+
+MemoryUse allocateMemory(Executable &executable) {
+  while (true) {
+    MemoryUse use = assignAddresses(executable);
+    if (!use.fits)
+      return use;
+    dropStaleTimetables(executable);
+    if (!splitSelfClashes(executable))
+      return use;
+  }
+}
+
+MemoryUse allocate(Executable &executable) {
+  MemoryUse use = allocateMemory(executable);
+  if (use.fits)
+    scheduleTransfers(executable);
   return use;
 }
 

@@ -1,5 +1,6 @@
 #include "tilec/Schedule/Consolidate.h"
 
+#include "Phases.h"
 #include "Rewrites.h"
 #include "Usage.h"
 
@@ -36,7 +37,8 @@ int64_t peakLiveBytes(const Program &program) {
 
 /// `room` is the memory that the arena may take.
 ConsolidationSummary consolidate(Program &program, const Target &target, Effort effort,
-                                 int64_t room) {
+                                 int64_t room, timetable::Solver &solver) {
+  dropTimetables(program);
   ConsolidationSummary summary;
   summary.phasesBefore = phaseCount(program);
   int64_t peak = peakLiveBytes(program);
@@ -47,9 +49,9 @@ ConsolidationSummary consolidate(Program &program, const Target &target, Effort 
   if (effort == Effort::Full) {
     summary.droppedCalls += forwardCopies(program);
     // The last quarter is for the gaps that keep buffers in different elements.
-    mergePhases(program, target, {.liveBytes = std::max(peak, room - room / 4)}, summary);
+    mergePhases(program, target, {.liveBytes = std::max(peak, room - room / 4)}, solver, summary);
   } else if (effort == Effort::Frugal) {
-    mergePhases(program, target, {.liveBytes = peak, .copiesOnly = true}, summary);
+    mergePhases(program, target, {.liveBytes = peak, .copiesOnly = true}, solver, summary);
   }
   summary.phasesAfter = phaseCount(program);
   return summary;
@@ -62,10 +64,11 @@ struct Trial {
   Effort effort = Effort::None;
   ConsolidationSummary summary;
 
-  void attempt(Program &program, const Target &target, Effort next, int64_t room) {
+  void attempt(Program &program, const Target &target, Effort next, int64_t room,
+               timetable::Solver &solver) {
     effort = next;
     program.steps = original;
-    summary = consolidate(program, target, effort, room);
+    summary = consolidate(program, target, effort, room, solver);
     summary.cyclesBefore = summary.cyclesAfter = originalCycles;
   }
 };
@@ -93,16 +96,24 @@ std::vector<size_t> programsToRetry(const Executable &executable, std::span<Tria
   return dearer.empty() ? changed : dearer;
 }
 
+MemoryUse allocate(Executable &executable, timetable::Solver &solver) {
+  MemoryUse use = allocateMemory(executable);
+  if (use.fits)
+    scheduleTransfers(executable, solver);
+  return use;
+}
+
 /// Lowers the efforts until the result is accepted. At worst all programs are as they came.
-MemoryUse settle(Executable &executable, std::span<Trial> trials, int64_t room) {
+MemoryUse settle(Executable &executable, std::span<Trial> trials, int64_t room,
+                 timetable::Solver &solver) {
   while (true) {
-    MemoryUse use = allocate(executable);
+    MemoryUse use = allocate(executable, solver);
     std::vector<size_t> retries = programsToRetry(executable, trials, use.fits);
     if (retries.empty())
       return use;
     for (size_t index : retries) {
       auto less = static_cast<Effort>(static_cast<uint8_t>(trials[index].effort) + 1);
-      trials[index].attempt(executable.programs[index], executable.target, less, room);
+      trials[index].attempt(executable.programs[index], executable.target, less, room, solver);
     }
   }
 }
@@ -111,11 +122,13 @@ MemoryUse settle(Executable &executable, std::span<Trial> trials, int64_t room) 
 
 ConsolidationSummary consolidate(Program &program, const Target &target) {
   int64_t room = target.memoryLimit - reservedBytes(target, program).floor;
-  return consolidate(program, target, Effort::Full, room);
+  timetable::Solver solver;
+  return consolidate(program, target, Effort::Full, room, solver);
 }
 
 MemoryUse consolidateAndAllocate(Executable &executable, ConsolidationSummary *summary) {
-  MemoryUse use = allocate(executable);
+  timetable::Solver solver;
+  MemoryUse use = allocate(executable, solver);
   std::vector<Program> &programs = executable.programs;
   if (!use.fits) {
     if (summary)
@@ -128,9 +141,9 @@ MemoryUse consolidateAndAllocate(Executable &executable, ConsolidationSummary *s
   for (size_t index = 0; index < programs.size(); ++index) {
     trials[index].originalCycles = cyclesOnceLinked(executable, programs[index]);
     trials[index].original = std::move(programs[index].steps);
-    trials[index].attempt(programs[index], executable.target, Effort::Full, room);
+    trials[index].attempt(programs[index], executable.target, Effort::Full, room, solver);
   }
-  use = settle(executable, trials, room);
+  use = settle(executable, trials, room, solver);
   if (summary)
     *summary = trials.front().summary;
   return use;

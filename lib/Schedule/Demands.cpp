@@ -1,7 +1,9 @@
 #include "Demands.h"
 
 #include "tilec/Support/Parallel.h"
+#include "tilec/Target/Latency.h"
 #include "tilec/Target/Timing.h"
+#include "tilec/Timetable/Problem.h"
 
 #include <algorithm>
 
@@ -10,7 +12,10 @@ namespace {
 
 /// Of a phase's sources, and of its destinations, only this many make wishes: the pairs would
 /// otherwise grow with the square of its groups.
-constexpr size_t wishingBuffers = 8;
+constexpr size_t wishingBuffers = 16;
+/// Within one element, a transfer that reaches its own sender has to be cut into pieces. That costs
+/// table entries, and stalls all its receivers, so it weighs this many times their load.
+constexpr int64_t echoWeight = 4;
 /// Keeps the sum of all stakes far from overflow.
 constexpr int64_t highestStake = int64_t{1} << 40;
 
@@ -54,44 +59,58 @@ Demands demandsOf(const Target &target, const ComputeStep &step) {
   return demands;
 }
 
-/// For each buffer, the words that each tile moves out of it, or into it.
+/// For each buffer, the cycles that each tile spends sending out of it, or receiving into it.
 using Traffic = std::map<int32_t, Shape>;
 
-void addTraffic(const TransferGroup &group, Shape &sent, Shape &received) {
-  Shape wordsBySet(group.receiverStarts.size() - 1);
-  for (const Transfer &transfer : group.transfers) {
-    int64_t words = transfer.bytes / (transfer.paired ? 8 : 4);
-    sent[transfer.sender] += words;
-    wordsBySet[transfer.receivers] += words;
-  }
-  for (size_t set = 0; set < wordsBySet.size(); ++set)
-    for (int32_t at = group.receiverStarts[set]; at < group.receiverStarts[set + 1]; ++at)
-      received[group.receiverTiles[at]] += wordsBySet[set];
-}
-
-/// Pairs of the busiest tile's words and the buffer, heaviest first.
-std::vector<std::pair<int64_t, int32_t>> heaviest(const Traffic &traffic) {
-  std::vector<std::pair<int64_t, int32_t>> buffers;
-  for (const auto &[buffer, words] : traffic)
-    buffers.emplace_back(std::ranges::max(words), buffer);
-  std::ranges::sort(buffers, std::greater());
-  buffers.resize(std::min(buffers.size(), wishingBuffers));
+/// Busiest first.
+std::vector<int32_t> busiestBuffers(const Traffic &traffic) {
+  std::vector<std::pair<int64_t, int32_t>> ranked;
+  for (const auto &[buffer, cycles] : traffic)
+    ranked.emplace_back(std::ranges::max(cycles), buffer);
+  std::ranges::sort(ranked, std::greater());
+  std::vector<int32_t> buffers;
+  for (auto [cycles, buffer] : std::span(ranked).first(std::min(ranked.size(), wishingBuffers)))
+    buffers.push_back(buffer);
   return buffers;
 }
 
 /// In one element, sending and receiving take turns, so the shorter is no longer hidden.
-Demands demandsOf(const Target &target, const ExchangeStep &step) {
-  Traffic sent, received;
-  for (const TransferGroup &group : step.groups)
-    addTraffic(group, sent.try_emplace(group.sourceBuffer, target.totalTiles()).first->second,
-               received.try_emplace(group.destinationBuffer, target.totalTiles()).first->second);
+int64_t cyclesLostByTurns(const Shape &sending, const Shape &receiving) {
+  int64_t most = 0;
+  for (size_t tile = 0; tile < sending.size(); ++tile)
+    most = std::max(most, std::min(sending[tile], receiving[tile]));
+  return most;
+}
 
+bool hasLongEcho(const Target &target, const TransferGroup &group) {
+  return std::ranges::any_of(group.transfers, [&](const Transfer &transfer) {
+    return timing::transferLength(target, transfer.bytes, transfer.paired) > Latencies::shortest &&
+           std::ranges::binary_search(group.receiversOf(transfer), transfer.sender);
+  });
+}
+
+Demands demandsOf(const Target &target, const ExchangeStep &step) {
   Demands demands;
-  auto destinations = heaviest(received);
-  for (auto [wordsOut, source] : heaviest(sent))
-    for (auto [wordsIn, destination] : destinations)
-      demands.wishToPart[{source, destination}] =
-          timing::exchange(std::min(wordsOut, wordsIn)) - timing::exchange(0);
+  Traffic sent, received;
+  for (const TransferGroup &group : step.groups) {
+    Shape &sending = sent.try_emplace(group.sourceBuffer, target.totalTiles()).first->second;
+    Shape &receiving =
+        received.try_emplace(group.destinationBuffer, target.totalTiles()).first->second;
+    std::vector<timetable::SideLoads> loads = timetable::loadsByTile({target, {&group, 1}});
+    for (size_t tile = 0; tile < loads.size(); ++tile) {
+      sending[tile] += loads[tile].sending;
+      receiving[tile] += loads[tile].receiving;
+    }
+    if (hasLongEcho(target, group))
+      raise(demands.wishToPart, {group.sourceBuffer, group.destinationBuffer},
+            echoWeight * std::ranges::max(receiving));
+  }
+
+  std::vector<int32_t> destinations = busiestBuffers(received);
+  for (int32_t source : busiestBuffers(sent))
+    for (int32_t destination : destinations)
+      if (int64_t stake = cyclesLostByTurns(sent[source], received[destination]))
+        raise(demands.wishToPart, {source, destination}, stake);
   return demands;
 }
 

@@ -7,7 +7,6 @@
 #include "tilec/Support/Parallel.h"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 #include <utility>
 
@@ -15,12 +14,6 @@ using tilec::schedule::Placement;
 
 namespace tilec {
 namespace {
-
-/// Only a plan that is far from fitting can pass 32 bits, and it is only reported on.
-int32_t transferAddress(int64_t base, int32_t offset, int32_t bytes) {
-  int64_t highest = std::numeric_limits<int32_t>::max() - bytes;
-  return static_cast<int32_t>(std::min(base + offset, highest));
-}
 
 /// The tiles, parted by where the call's reads lie on them.
 std::vector<std::vector<int32_t>> tilesByAddress(TileCall &tileCall, const Placement &placement) {
@@ -66,19 +59,6 @@ void link(ComputeStep &step, const Placement &placement) {
     }
   }
   step.calls = std::move(linked);
-}
-
-void link(ExchangeStep &step, const Placement &placement) {
-  for (TransferGroup &group : step.groups) {
-    int32_t source = std::exchange(group.sourceBuffer, -1);
-    int64_t destination =
-        placement.writableBaseOf(std::exchange(group.destinationBuffer, -1), group.receiverTiles);
-    for (Transfer &transfer : group.transfers) {
-      transfer.source = transferAddress(placement.baseOf(source, transfer.sender), transfer.source,
-                                        transfer.bytes);
-      transfer.destination = transferAddress(destination, transfer.destination, transfer.bytes);
-    }
-  }
 }
 
 void link(HostStep &step, const Placement &placement) {

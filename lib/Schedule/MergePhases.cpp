@@ -1,8 +1,10 @@
 #include "Boundary.h"
+#include "Phases.h"
 #include "Rewrites.h"
 #include "Usage.h"
 
 #include "tilec/Package/Cost.h"
+#include "tilec/Target/Latency.h"
 #include "tilec/Target/Timing.h"
 
 #include <algorithm>
@@ -74,8 +76,8 @@ void moveChosen(std::vector<Item> &from, const std::vector<bool> &chosen, std::v
 class Merger {
 public:
   Merger(const Program &program, const Target &target, const MergeLimits &limits,
-         ConsolidationSummary &summary)
-      : target(target), limits(limits), summary(summary), stretchBytes(program) {}
+         timetable::Solver &solver, ConsolidationSummary &summary)
+      : target(target), limits(limits), solver(solver), summary(summary), stretchBytes(program) {}
 
   std::vector<Step> run(std::vector<Step> steps) {
     for (size_t index = 0; index < steps.size(); ++index) {
@@ -144,8 +146,11 @@ private:
     std::vector<bool> free(second.groups.size());
     for (size_t group = 0; group < free.size(); ++group)
       free[group] = boundary.canHoist(group);
-    if (std::ranges::count(free, true) > 0)
-      hoistGroups(second, free);
+    // This pays when the groups use tiles, or sides of tiles, that idle in the first phase.
+    if (int64_t count = std::ranges::count(free, true); count > 0) {
+      int64_t leastGain = (boundOf(first) + boundOf(second)) / leastGainDivisor;
+      summary.hoistedGroups += hoistIfCheaper(second, free, leastGain) ? count : 0;
+    }
     return false;
   }
 
@@ -166,35 +171,47 @@ private:
     int64_t ifMost = cyclesIfHoisted(most, above, below);
     int64_t unmerged =
         above.busiest() + TileLoads(target, between.calls).busiest() + below.busiest();
-    // One phase in place of two saves at least the fixed cost of a phase.
-    if (std::min(ifFewest, ifMost) - unmerged >= timing::exchange(0))
+    if (!hoistIfCheaper(second, std::vector<bool>(second.groups.size(), true),
+                        std::min(ifFewest, ifMost) - unmerged))
       return false;
 
     const std::vector<bool> &hoisted = ifMost < ifFewest ? most : fewest;
     summary.hoistedCalls += std::ranges::count(hoisted, true);
     summary.sunkCalls += std::ranges::count(hoisted, false);
     moveChosen(between.calls, hoisted, before.calls);
-    std::ranges::move(second.groups, std::back_inserter(first.groups));
     return true;
   }
 
-  /// The phase is too large to copy, so it is lent to a `Step` and taken back.
-  int64_t cyclesOf(ExchangeStep &phase) const {
-    Step step = std::move(phase);
-    int64_t cycles = costOf(target, step).cycles;
-    phase = std::move(std::get<ExchangeStep>(step));
-    return cycles;
+  /// No timetable can do better.
+  int64_t boundOf(const ExchangeStep &phase) const {
+    return phase.groups.empty()
+               ? 0
+               : std::max(timing::exchange(timetable::loadOf({target, phase.groups})),
+                          linkCyclesOf(target, phase));
   }
 
-  /// Pays when the groups use tiles, or sides of tiles, that idle in the first phase.
-  void hoistGroups(ExchangeStep &second, const std::vector<bool> &chosen) {
-    int64_t unchanged = cyclesOf(first) + cyclesOf(second);
+  int64_t cyclesOf(const ExchangeStep &phase) const {
+    return phase.groups.empty() ? 0 : cyclesIfWellPlaced(target, phase, counts, solver);
+  }
+
+  /// Moves the chosen groups into the first phase, if the timetables then save more than `toSave`.
+  /// Most moves can be turned down by their loads, without a timetable.
+  bool hoistIfCheaper(ExchangeStep &second, const std::vector<bool> &chosen, int64_t toSave) {
+    int64_t boundToBeat = boundOf(first) + boundOf(second) - toSave;
     size_t ownGroups = first.groups.size();
     moveChosen(second.groups, chosen, first.groups);
-    if (cyclesOf(first) + cyclesOf(second) < unchanged - unchanged / leastGainDivisor) {
-      summary.hoistedGroups += std::ranges::count(chosen, true);
-      return;
-    }
+    // One phase in place of two also waits for one latency fewer, which loads do not show.
+    boundToBeat += second.groups.empty() ? Latencies::longest : 0;
+    bool mayPay = boundOf(first) + boundOf(second) < boundToBeat;
+    int64_t changed = mayPay ? cyclesOf(first) + cyclesOf(second) : 0;
+    takeBack(second, chosen, ownGroups);
+    if (!mayPay || changed >= cyclesOf(first) + cyclesOf(second) - toSave)
+      return false;
+    moveChosen(second.groups, chosen, first.groups);
+    return true;
+  }
+
+  void takeBack(ExchangeStep &second, const std::vector<bool> &chosen, size_t ownGroups) {
     auto guest = first.groups.begin() + static_cast<ptrdiff_t>(ownGroups);
     for (ptrdiff_t group = 0; group < std::ssize(chosen); ++group)
       if (chosen[group])
@@ -204,6 +221,7 @@ private:
 
   const Target &target;
   const MergeLimits &limits;
+  timetable::Solver &solver;
   ConsolidationSummary &summary;
   StretchBytes stretchBytes;
 
@@ -220,8 +238,8 @@ private:
 } // namespace
 
 void mergePhases(Program &program, const Target &target, const MergeLimits &limits,
-                 ConsolidationSummary &summary) {
-  Merger merger(program, target, limits, summary);
+                 timetable::Solver &solver, ConsolidationSummary &summary) {
+  Merger merger(program, target, limits, solver, summary);
   program.steps = merger.run(std::move(program.steps));
 }
 

@@ -1,6 +1,18 @@
 #include "Placement.h"
 
+#include <limits>
+#include <utility>
+
 namespace tilec::schedule {
+namespace {
+
+/// Only a plan that is far from fitting can pass 32 bits, and it is only reported on.
+int32_t transferAddress(int64_t base, int32_t offset, int32_t bytes) {
+  int64_t highest = std::numeric_limits<int32_t>::max() - bytes;
+  return static_cast<int32_t>(std::min(base + offset, highest));
+}
+
+} // namespace
 
 Placement::Placement(const Executable &executable, const Program &program)
     : residents(executable.residents), buffers(program.buffers), pieces(buffers.size()) {
@@ -35,6 +47,19 @@ int64_t Placement::writableBaseOf(int32_t buffer, std::span<const int32_t> tiles
   for (int32_t tile : tiles)
     base = baseOf(buffer, tile);
   return base;
+}
+
+void link(ExchangeStep &step, const Placement &placement) {
+  for (TransferGroup &group : step.groups) {
+    int32_t source = std::exchange(group.sourceBuffer, -1);
+    int64_t destination =
+        placement.writableBaseOf(std::exchange(group.destinationBuffer, -1), group.receiverTiles);
+    for (Transfer &transfer : group.transfers) {
+      transfer.source = transferAddress(placement.baseOf(source, transfer.sender), transfer.source,
+                                        transfer.bytes);
+      transfer.destination = transferAddress(destination, transfer.destination, transfer.bytes);
+    }
+  }
 }
 
 } // namespace tilec::schedule

@@ -30,6 +30,9 @@ private:
   std::vector<Shape> pieces;
 };
 
+/// Turns the phase's buffers and offsets into addresses.
+void link(ExchangeStep &step, const Placement &placement);
+
 } // namespace tilec::schedule
 
 #endif // TILEC_LIB_SCHEDULE_PLACEMENT_H

@@ -2,6 +2,7 @@
 #define TILEC_LIB_SCHEDULE_REWRITES_H
 
 #include "tilec/Schedule/Consolidate.h"
+#include "tilec/Timetable/Solver.h"
 
 /// The rewrites that consolidation is made of. None changes a result.
 namespace tilec::schedule {
@@ -27,7 +28,7 @@ struct MergeLimits {
 
 /// For a tidy program. Adds what it moved to the summary.
 void mergePhases(Program &program, const Target &target, const MergeLimits &limits,
-                 ConsolidationSummary &summary);
+                 timetable::Solver &solver, ConsolidationSummary &summary);
 
 } // namespace tilec::schedule
 

@@ -14,7 +14,7 @@
 #include <filesystem>
 #include <set>
 
-namespace tilec::sweep {
+namespace tilec::sweeping {
 namespace {
 
 namespace fs = std::filesystem;
@@ -137,4 +137,4 @@ std::vector<Attempt> compileAll(const Recipe &recipe, std::span<const Point> poi
   return attempts;
 }
 
-} // namespace tilec::sweep
+} // namespace tilec::sweeping

@@ -7,7 +7,7 @@
 
 /// Each point is one run of the program `tilec`, so its figures are those of a single compile, and
 /// its failure is its own.
-namespace tilec::sweep {
+namespace tilec::sweeping {
 
 /// What the compiles of all points have in common.
 struct Recipe {
@@ -40,6 +40,6 @@ struct Attempt {
 std::vector<Attempt> compileAll(const Recipe &recipe, std::span<const Point> points,
                                 const std::string &folder);
 
-} // namespace tilec::sweep
+} // namespace tilec::sweeping
 
 #endif // TILEC_TOOLS_SWEEP_COMPILES_H

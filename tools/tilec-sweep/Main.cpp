@@ -10,7 +10,7 @@
 #include <filesystem>
 
 using namespace tilec;
-using namespace tilec::sweep;
+using namespace tilec::sweeping;
 namespace fs = std::filesystem;
 
 namespace {

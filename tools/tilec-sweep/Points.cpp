@@ -10,7 +10,7 @@
 #include <set>
 #include <sstream>
 
-namespace tilec::sweep {
+namespace tilec::sweeping {
 namespace {
 
 template <typename... Args> [[noreturn]] void misuse(fmt::string_view format, const Args &...args) {
@@ -115,4 +115,4 @@ std::vector<Point> pointsOf(std::span<const VariedKey> keys, const Target &base)
   return points;
 }
 
-} // namespace tilec::sweep
+} // namespace tilec::sweeping

@@ -7,7 +7,7 @@
 #include <vector>
 
 /// A sweep varies some keys, each over a list of values. A *point* is one value for each key.
-namespace tilec::sweep {
+namespace tilec::sweeping {
 
 struct VariedKey {
   std::string name;
@@ -35,6 +35,6 @@ std::vector<VariedKey> parseVariedKeys(std::span<const std::string> arguments,
 /// is impossible on the machine `base`.
 std::vector<Point> pointsOf(std::span<const VariedKey> keys, const Target &base);
 
-} // namespace tilec::sweep
+} // namespace tilec::sweeping
 
 #endif // TILEC_TOOLS_SWEEP_POINTS_H

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace tilec::sweep {
+namespace tilec::sweeping {
 namespace {
 
 using Json = nlohmann::json;
@@ -97,4 +97,4 @@ std::vector<Row> rowsOf(std::span<const Point> points, std::span<const Attempt> 
   return rows;
 }
 
-} // namespace tilec::sweep
+} // namespace tilec::sweeping

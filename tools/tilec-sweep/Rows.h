@@ -4,7 +4,7 @@
 #include "Compiles.h"
 
 /// What a sweep says about each point. docs/sweeps.md defines the figures.
-namespace tilec::sweep {
+namespace tilec::sweeping {
 
 struct Row {
   const Point *point = nullptr;
@@ -26,6 +26,6 @@ struct Row {
 
 std::vector<Row> rowsOf(std::span<const Point> points, std::span<const Attempt> attempts);
 
-} // namespace tilec::sweep
+} // namespace tilec::sweeping
 
 #endif // TILEC_TOOLS_SWEEP_ROWS_H

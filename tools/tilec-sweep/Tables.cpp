@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tilec::sweep {
+namespace tilec::sweeping {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -111,4 +111,4 @@ std::string summarise(const Results &results) {
                             best([](const Row &row) { return -row.seconds(); }));
 }
 
-} // namespace tilec::sweep
+} // namespace tilec::sweeping

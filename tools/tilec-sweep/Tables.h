@@ -4,7 +4,7 @@
 #include "Rows.h"
 
 /// A sweep's results, for a spreadsheet, a program and a person.
-namespace tilec::sweep {
+namespace tilec::sweeping {
 
 struct Results {
   std::string title;
@@ -20,6 +20,6 @@ std::string toJson(const Results &results);
 /// A few lines: how many points fit, and which are best.
 std::string summarise(const Results &results);
 
-} // namespace tilec::sweep
+} // namespace tilec::sweeping
 
 #endif // TILEC_TOOLS_SWEEP_TABLES_H

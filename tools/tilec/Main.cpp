@@ -6,8 +6,6 @@
 
 #include "tilec/Target/Settings.h"
 
-
-
 using namespace tilec;
 
 namespace {
@@ -16,7 +14,7 @@ namespace {
 struct Flags {
   std::string target = "c600", precision, emit;
   std::optional<int64_t> tiles, chips;
- std::vector<std::string> settings;
+  std::vector<std::string> settings;
   bool printTarget = false, noStream = false, noConsolidate = false;
 };
 
@@ -61,8 +59,10 @@ void addFlags(CLI::App &app, CompileOptions &options, Flags &flags) {
       ->type_name("N")
       ->check(CLI::PositiveNumber.description(""));
   app.add_option("--set", flags.settings, "Change one key of the target")
-      ->type_name("KEY=VALUE")->take_all()->allow_extra_args(false);
-path("--precision", flags.precision, "", "Default: as written")
+      ->type_name("KEY=VALUE")
+      ->take_all()
+      ->allow_extra_args(false);
+  path("--precision", flags.precision, "", "Default: as written")
       ->check(CLI::IsMember({"f32", "f16", "f8"}));
   path("--calibrate", options.calibration, "DIR", "Sample inputs for f8, as DIR/K/input_N.npy");
   app.add_flag("--no-stream", flags.noStream, "Fail rather than stream weights from the host");
@@ -113,7 +113,8 @@ int run(int argc, char **argv) {
     throw Error("give a model and an output, as in: tilec model.mlir -o model.pkg",
                 ExitCode::Usage);
   options.targetFile = flags.target == "c600" ? "" : flags.target;
-options.targetWasGiven = app.count("--target") || flags.tiles || flags.chips || !flags.settings.empty();
+  options.targetWasGiven =
+      app.count("--target") || flags.tiles || flags.chips || !flags.settings.empty();
   options.precision = parseEnum<Precision>(flags.precision).value_or(Precision::AsWritten);
   options.emit = parseEnum<Level>(flags.emit);
   if (options.emit == Level::Graph &&
@@ -121,10 +122,10 @@ options.targetWasGiven = app.count("--target") || flags.tiles || flags.chips || 
     throw Error("--report, --stats, --audit and --save-plan need a plan, and --emit graph stops "
                 "before there is one",
                 ExitCode::Usage);
-  
+
   options.mayStream = !flags.noStream;
   options.consolidates = !flags.noConsolidate;
- compile(options);
+  compile(options);
   return 0;
 }
 

@@ -224,7 +224,7 @@ def ConsolidateCopies : TilecPass<"consolidate-copies", "Exchange"> {
 def AllocateArenas : TilecPass<"allocate-arenas", "Exchange", [
     Option<"consolidates", "consolidate", "bool", "false",
            "Consolidate copies, as far as that pays">]> {
-  let summary = "Give each buffer an address";
+  let summary = "Give each buffer an address, and each transfer a start";
   let description = [{
     With `consolidate`, keeps those consolidations after which the program fits and is no dearer.
   }];

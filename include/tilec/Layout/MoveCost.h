@@ -12,8 +12,11 @@ struct MoveCost {
   int64_t copyCycles = 0;
   int64_t ends = 0, calls = 0, landingBytes = 0;
   bool free = false;
+  /// Whether each transfer has one receiver, so that senders have about as much to do as receivers.
+  bool scatters = false;
 
-  /// Without the fixed cost of the phase, which moves share.
+  /// Its copies, and what it is expected to add to the timetable. Without the fixed cost of the
+  /// phase, which moves share.
   int64_t cycles() const;
 };
 

@@ -5,7 +5,8 @@
 
 /// Modelled cycles and reserved memory: the one count that the compiler, the simulator and the
 /// reports share. Cycles are exact for a linked program. Before linking, each buffer is taken to
-/// be well placed, and to share no element with another.
+/// be well placed, and to share no element with another. A phase without a timetable has the price
+/// of package format 1.
 namespace tilec {
 
 /// What cycles are spent on: a kernel (the values of `Kernel`, in order), a phase, or a stream.
@@ -41,6 +42,8 @@ struct StepCost {
   /// Sent, with a multicast counted once, and received. A host step has the same in both.
   int64_t bytes = 0, receivedBytes = 0;
   int64_t transfers = 0;
+  /// Of a phase. Without a timetable, its makespan is 0.
+  int64_t load = 0, makespan = 0;
   /// A phase's time on the links, if it crosses chips. Its cycles are at least this.
   int64_t linkCycles = 0;
   /// Of all gemm calls.
@@ -67,6 +70,9 @@ struct ProgramCost {
   /// Utilisation is this over `cycles`.
   double peakCycles = 0;
 };
+
+/// 0 if the phase crosses no link.
+int64_t linkCyclesOf(const Target &target, const ExchangeStep &phase);
 
 StepCost costOf(const Target &target, const Step &step);
 ProgramCost costOf(const Target &target, const Program &program);

@@ -3,6 +3,7 @@
 
 #include "tilec/Target/Call.h"
 #include "tilec/Target/Target.h"
+#include "tilec/Target/Transfer.h"
 
 #include <optional>
 #include <variant>
@@ -24,40 +25,11 @@ struct ComputeStep {
   std::vector<TileCall> calls;
 };
 
-enum class Reason : uint8_t { Inputs, Layout, PartialSums, Weights };
-std::span<const std::string_view> enumNames(Reason);
-
-/// One run, which lands at the same address on each receiver.
-struct Transfer {
-  int32_t sender = 0;
-  int32_t source = 0, destination = 0;
-  int32_t bytes = 0;
-  /// An index into the group's receiver sets.
-  int32_t receivers = 0;
-  bool paired = false;
-  /// The cycle of its phase at which it is sent, or -1 if the phase has no timetable.
-  int32_t start = -1;
-};
-
-/// The transfers that move one value.
-struct TransferGroup {
-  int32_t origin = -1;
-  Reason reason = Reason::Inputs;
-  /// As `Operand::buffer`. The destination is transient, or state.
-  int32_t sourceBuffer = -1, destinationBuffer = -1;
-  Shape sourceAdvance, destinationAdvance;
-  std::vector<Transfer> transfers;
-  /// Set s is receiverTiles[receiverStarts[s] .. receiverStarts[s + 1]), ascending.
-  std::vector<int32_t> receiverStarts = {0}, receiverTiles;
-
-  std::span<const int32_t> receiversOf(const Transfer &transfer) const {
-    return {receiverTiles.data() + receiverStarts[transfer.receivers],
-            receiverTiles.data() + receiverStarts[transfer.receivers + 1]};
-  }
-};
-
 struct ExchangeStep {
   std::vector<TransferGroup> groups;
+
+  /// Goes by the first transfer, since all have a start or none has. An empty phase needs none.
+  bool hasTimetable() const;
 };
 
 /// A strided block of a port's tensor. All in elements: of the row-major tensor on one side, and

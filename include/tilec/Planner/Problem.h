@@ -137,7 +137,7 @@ struct Route {
 struct Rejection {
   std::string grid, reason;
   int64_t cycles = 0;
-Pin pin;
+  Pin pin;
 };
 
 /// One operation, laid out.
@@ -147,8 +147,8 @@ struct Placement {
   Layouts layouts;
   std::vector<Route> routes;
   std::vector<Rejection> rejected;
-/// The estimate for one iteration, with the moves of its operands.
-int64_t cycles = 0;
+  /// The estimate for one iteration, with the moves of its operands.
+  int64_t cycles = 0;
 };
 
 struct NodePlan {

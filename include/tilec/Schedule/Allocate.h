@@ -36,10 +36,14 @@ struct MemoryUse {
 };
 
 /// Sets the address and live range of each transient buffer that a step touches (any other gets
-/// the address -1), and the addresses of the residents. It may be called again after a change.
+/// the address -1), and the addresses of the residents. It may be called again after a change: a
+/// timetable that is no longer valid is dropped.
 ///
 /// If the executable does not fit, it is laid out as on a tile with more memory: all addresses are
 /// still set, positive and free of overlaps, but some lie past `Target::memoryLimit`.
+MemoryUse allocateMemory(Executable &executable);
+
+/// `allocateMemory` and then, if the executable fits, `scheduleTransfers`.
 MemoryUse allocate(Executable &executable);
 
 /// Throws, naming the buffers, unless the addresses keep every rule: inside the memory and above

@@ -19,15 +19,16 @@ struct ConsolidationSummary {
 };
 
 /// Merges phases and compute steps, and drops needless copies and fills, wherever that looks
-/// cheaper before addresses are known. No result changes by a bit. Buffers keep their indices.
+/// cheaper before addresses are known. No result changes by a bit. Buffers keep their indices, and
+/// timetables are dropped.
 ConsolidationSummary consolidate(Program &program, const Target &target);
 
 /// One JSON line for each copy boundary of the program as it stands.
 std::string audit(const Program &program);
 
-/// Consolidates and allocates, keeping only changes after which the executable still fits and no
-/// program is dearer. One that does not fit to begin with is only allocated. `summary`, if given,
-/// describes the first program.
+/// Consolidates, allocates and timetables, keeping only changes after which the executable still
+/// fits and no program is dearer. One that does not fit to begin with is only allocated. `summary`,
+/// if given, describes the first program.
 MemoryUse consolidateAndAllocate(Executable &executable, ConsolidationSummary *summary = nullptr);
 
 } // namespace tilec

@@ -52,6 +52,22 @@ inline Shape firstIntegers(size_t count) {
   return values;
 }
 
+/// How far something with these strides has moved.
+inline int64_t advanced(std::span<const int64_t> strides, std::span<const int64_t> iterations) {
+  int64_t distance = 0;
+  for (size_t loop = 0; loop < strides.size(); ++loop)
+    distance += strides[loop] * iterations[loop];
+  return distance;
+}
+
+/// Steps an odometer, last axis first. Returns false when it has been all the way round.
+inline bool nextPosition(std::span<int64_t> position, std::span<const int64_t> counts) {
+  for (size_t axis = position.size(); axis-- > 0; position[axis] = 0)
+    if (++position[axis] < counts[axis])
+      return true;
+  return false;
+}
+
 /// In elements.
 inline Shape rowMajorStrides(std::span<const int64_t> shape) {
   Shape strides(shape.size(), 1);

@@ -27,10 +27,18 @@ inline int64_t atRate(int64_t cycles, double scale) {
   return scale == 1 ? cycles : static_cast<int64_t>(std::ceil(static_cast<double>(cycles) / scale));
 }
 
-constexpr int64_t transferLength(int64_t bytes, bool paired) {
-  return paired ? bytes / 8 + 56 : bytes / 4 + 2;
+/// The cycles for which a transfer holds its sender and its receivers.
+inline int64_t transferLength(const Target &target, int64_t bytes, bool paired) {
+  return atRate(bytes >> (paired ? 3 : 2), target.exchangeScale) + 2;
 }
-constexpr int64_t exchange(int64_t load) { return 440 + ceilDiv(27 * load, 20); }
+constexpr int64_t exchange(int64_t makespan) { return 340 + makespan; }
+
+/// The same two for a phase without a timetable, which only a package of format 1 has.
+inline int64_t untimedLength(const Target &target, int64_t bytes, bool paired) {
+  return transferLength(target, bytes, paired) + (paired ? 54 : 0);
+}
+constexpr int64_t untimedExchange(int64_t load) { return 440 + ceilDiv(27 * load, 20); }
+
 int64_t link(const Target &target, int64_t bytes, int64_t hops);
 int64_t host(const Target &target, int64_t chipBytes, int64_t tileBytes);
 

@@ -1,8 +1,8 @@
 #include "tilec/Conversion/GraphToMid.h"
 #include "tilec/Dialect/Mid/IR/MidOps.h"
+#include "tilec/Planner/PlanFile.h"
 #include "tilec/Planner/Planner.h"
 #include "tilec/Planner/Weights.h"
-#include "tilec/Planner/PlanFile.h"
 
 using namespace mlir;
 
@@ -40,8 +40,9 @@ OperationInfo infoOf(const Node &node, const Placement &placement, Operation *op
                          placement.choice.blocks[axis],
                          axis == rule.inner ? placement.choice.chunks : 1});
   for (const planner::Rejection &rejection : placement.rejected)
-    info.rejected.push_back({rejection.grid, rejection.reason, rejection.cycles, toJson(rejection.pin)});
-info.estimatedCycles = placement.cycles;
+    info.rejected.push_back(
+        {rejection.grid, rejection.reason, rejection.cycles, toJson(rejection.pin)});
+  info.estimatedCycles = placement.cycles;
   return info;
 }
 

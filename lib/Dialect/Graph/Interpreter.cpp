@@ -123,7 +123,7 @@ private:
                             : Tensor::allocate(elementOf(result), shapeOf(result)));
     DenseMap<Value, TensorView> outside;
     Values read = valuesReadBy(repeat);
-for (auto [value, view] : llvm::drop_begin(llvm::zip(read, operands), carried))
+    for (auto [value, view] : llvm::drop_begin(llvm::zip(read, operands), carried))
       outside[value] = llvm::any_of(value.getUsers(), llvm::IsaPred<SliceOp>)
                            ? TensorView::whole(materialize(view))
                            : view;

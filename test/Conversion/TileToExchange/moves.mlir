@@ -60,7 +60,7 @@ func.func @multicast() {
 #whole = {axes = [{extent = 1024, block = 1024}], order = [0]}
 #all = {digits = [[1024]], source = [{steps = [1]}]}
 
-// Four replicas are two whole pairs: 4096 / 8 + 56 = 568 cycles, where 4096 / 4 + 2 is 1026.
+// Four replicas are two whole pairs: 4096 / 8 + 2 = 514 cycles, where 4096 / 4 + 2 is 1026.
 // CHECK: exchange.phase [
 // CHECK-NEXT{LITERAL}: receiver_tiles = [0, 1, 2, 3], to = 1, transfers = dense<[[0, 0, 0, 4096, 0, 1]]>
 func.func @paired() {
@@ -77,7 +77,7 @@ func.func @paired() {
 // a landing buffer, and two rows of 6 are copied from there.
 // CHECK: name = "b, packed"
 // CHECK: exchange.phase [
-// CHECK-NEXT{LITERAL}: to = 2, transfers = dense<[[1, 0, 8, 8, 0, 0], [0, 0, 0, 8, 1, 0]]>
+// CHECK-NEXT{LITERAL}: to = 2, transfers = dense<[[1, 0, 8, 8, 0, 0], [0, 0, 0, 8, 1, 1]]>
 // CHECK: {bytes = 6, kernel = "copy_strided", reads = [{buffer = 2, strides = [8]}], rows = 2, writes = [{buffer = 1, strides = [6]}]}
 func.func @half_words() {
   %a = tile.alloc "a" bytes 8 tiles 2

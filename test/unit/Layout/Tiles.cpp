@@ -101,7 +101,7 @@ Traffic trafficOf(const std::vector<TransferGroup> &groups, const Target &target
   Shape sent(target.totalTiles(), 0), received = sent, ends = sent;
   for (const TransferGroup &group : groups)
     for (const Transfer &transfer : group.transfers) {
-      int64_t length = timing::transferLength(transfer.bytes, transfer.paired);
+      int64_t length = timing::transferLength(target, transfer.bytes, transfer.paired);
       sent[transfer.sender] += length;
       ++ends[transfer.sender];
       if (transfer.paired)

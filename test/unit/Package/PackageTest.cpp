@@ -37,6 +37,43 @@ TEST(Package, VersionOneStillLoads) {
                           1980, 666, 1314, 7836, 45021}));
 }
 
+TEST(Package, RegularTransfersTakeLessThanAByteEach) {
+  // On each of 4 chips, 16 tiles each send 20 rows to each of 16 others.
+  TransferGroup group;
+  for (int32_t receiver = 0; receiver < 4 * 32; receiver += 2) {
+    for (int32_t row = 0; row < 20; ++row)
+      for (int32_t part = 0; part < 16; ++part)
+        group.transfers.push_back({receiver / 32 * 32 + 2 * part + 1, 0x80000 + 1024 * row,
+                                   0x90000 + 32 * (16 * row + part), 32, receiver / 2});
+    group.receiverTiles.push_back(receiver);
+    group.receiverStarts.push_back(receiver / 2 + 1);
+  }
+  Executable executable{.target = {.chips = 4, .tiles = 32}};
+  executable.programs = {
+      {.steps = {HostStep{Purpose::Input}, ExchangeStep{{group}}, HostStep{Purpose::Output}}}};
+  EXPECT_REFUSED(packageBytes(executable), "must have a timetable");
+  timetableAll(executable);
+  std::vector<std::byte> bytes = packageBytes(executable);
+  EXPECT_LT(bytes.size(), group.transfers.size() / 4);
+
+  auto transfersOf = [](const Executable &of) {
+    return std::get<ExchangeStep>(of.programs[0].steps[1]).groups[0].transfers;
+  };
+  EXPECT_TRUE(transfersOf(parsePackage(bytes, "p").executable) == transfersOf(executable));
+}
+
+TEST(Package, ResealedDamageIsRefusedOrHarmless) {
+  std::vector<std::byte> intact = packageBytes(RandomMoves(3).executable);
+  int malformed = 0;
+  for (size_t at = 32; at < intact.size(); at += 3) {
+    std::vector<std::byte> bytes = intact;
+    bytes[at] ^= std::byte(1 << at % 8);
+    resealPackage(bytes);
+    malformed += bool(refuses([&] { parsePackage(bytes, "p"); }, "table of transfers"));
+  }
+  EXPECT_GT(malformed, 20);
+}
+
 TEST(Package, WithoutWeightsHoldsNoSections) {
   Layers layers;
   layers.executable.hasWeights = false;

@@ -4,8 +4,10 @@
 #include "../Support/Expectations.h"
 #include "../Target/RandomCalls.h"
 #include "tilec/Package/Package.h"
+#include "tilec/Package/Walk.h"
 #include "tilec/Support/Files.h"
 #include "tilec/Support/Numbers.h"
+#include "tilec/Timetable/Solver.h"
 
 #include <algorithm>
 #include <cstring>
@@ -17,6 +19,21 @@ inline void addTransfer(TransferGroup &group, Transfer transfer, std::vector<int
   group.transfers.push_back(transfer);
   group.receiverTiles.insert(group.receiverTiles.end(), receivers.begin(), receivers.end());
   group.receiverStarts.push_back(static_cast<int32_t>(group.receiverTiles.size()));
+}
+
+/// Gives each phase of a linked executable a new timetable. Transfers that would clash with
+/// themselves are cut short.
+inline void timetableAll(Executable &executable) {
+  for (Program &program : executable.programs) {
+    std::vector<Shape> repeats = enclosingRepeats(program);
+    for (size_t index = 0; index < repeats.size(); ++index)
+      if (auto *phase = std::get_if<ExchangeStep>(&program.steps[index])) {
+        timetable::Problem problem = {executable.target, phase->groups, repeats[index]};
+        for (auto [group, at, safeBytes] : timetable::findSelfClashes(problem))
+          phase->groups[group].transfers[at].bytes = safeBytes;
+        timetable::Solver().solve(problem).assignTo(phase->groups);
+      }
+  }
 }
 
 /// Three layers of x = x·W + b on two chips of two tiles. x is 8 × 16 and lives on tile 0, the
@@ -79,6 +96,7 @@ struct Layers {
                          {{"rows", rows, 1, rows, 1}},
                          {{"2x1", "slower", 9000}},
                          count * 2048}}}};
+    timetableAll(executable);
   }
 
   Program &program() { return executable.programs[0]; }
@@ -178,6 +196,7 @@ public:
       steps.push_back(random.between(0, 2) ? Step(phase()) : Step(copies()));
     steps.insert(steps.end(), {EndStep{}, HostStep{Purpose::Output, {all}}});
     executable.programs = {{.inputs = {port}, .outputs = {port}, .steps = steps}};
+    timetableAll(executable);
   }
 
   Executable executable;

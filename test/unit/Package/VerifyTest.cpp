@@ -97,6 +97,19 @@ TEST_F(Rules, Hazards) {
   EXPECT_TRUE(brokenLater("step 3: iteration 2: tile 2: 0x90000"));
 }
 
+TEST_F(Rules, Timetables) {
+  transfer(Return, 1).start = transfer(Return, 0).start + 1;
+  EXPECT_TRUE(broken("step 5: the timetable clashes on tile 2: two transfers hold its sending"));
+  transfer(Return, 0).start = transfer(Return, 1).start = -1;
+  EXPECT_TRUE(broken("has no start"));
+  // Tile 2 sends while the matrix arrives, and from the second iteration on, out of its element.
+  TransferGroup late{.sourceAdvance = {0x4000}};
+  addTransfer(
+      late, {2, matrix - 0x1000, bias, 64, 0, false, group(Send, 1).transfers[0].start + 50}, {0});
+  step<ExchangeStep>(Send).groups.push_back(late);
+  EXPECT_TRUE(brokenLater("of iteration 1"));
+}
+
 TEST_F(Rules, RangesThatMoveTogetherAreNoHazard) {
   group(Send, 1).transfers[0].destination = left + 256;
   group(Send, 0).destinationAdvance = group(Send, 1).destinationAdvance = {256};

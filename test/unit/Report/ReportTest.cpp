@@ -35,7 +35,7 @@ TEST(Report, TotalsAreThoseOfTheCostModel) {
   Json data = dataOf(executable);
   EXPECT_EQ(data["totals"]["cycles"], cost.cycles);
   EXPECT_EQ(data["totals"]["ioCycles"], cost.ioCycles);
-  // A transfer of 256 bytes is 66 cycles long, so the phase takes 440 + 90.
+  // The transfer starts at 99, arrives 25 later and is 66 long, so the phase takes 340 + 190.
   EXPECT_EQ(data["operations"][0]["byKind"], Json({{"exchange", 3 * 530}}));
   EXPECT_EQ(data["operations"][1]["byKind"], Json({{"fill", 3 * 7416}}));
   EXPECT_EQ(cost.cycles, 3 * (530 + 7416));

@@ -17,11 +17,12 @@ inline TileCall fillOn(std::vector<int32_t> tiles, int64_t address, int64_t byte
 /// and 2, of 7,416 and 816 cycles; 4 end; 5 output. Tile 1 has the most weights.
 inline Executable executable(int64_t iterations = 3) {
   constexpr int32_t x = top - 256, copy = x - 256, y = copy - 57'600;
-  TransferGroup multicast = {.origin = 0,
-                             .reason = Reason::Weights,
-                             .transfers = {{.source = x, .destination = copy, .bytes = 256}},
-                             .receiverStarts = {0, 2},
-                             .receiverTiles = {1, 2}};
+  TransferGroup multicast = {
+      .origin = 0,
+      .reason = Reason::Weights,
+      .transfers = {{.source = x, .destination = copy, .bytes = 256, .start = 99}},
+      .receiverStarts = {0, 2},
+      .receiverTiles = {1, 2}};
   Program program;
   program.steps = {
       HostStep{Purpose::Input, {{.runs = {{.tile = 0, .address = x, .bytes = 256}}}}},

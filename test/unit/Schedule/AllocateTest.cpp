@@ -3,6 +3,7 @@
 #include "tilec/Package/Cost.h"
 #include "tilec/Schedule/Allocate.h"
 #include "tilec/Schedule/Link.h"
+#include "tilec/Timetable/Checker.h"
 
 #include <gtest/gtest.h>
 
@@ -94,6 +95,38 @@ TEST_F(Allocate, PartsThePhasesAndCastsSides) {
   EXPECT_NE(elementOf(addressOf(a)), elementOf(addressOf(b)));
   EXPECT_NE(elementOf(addressOf(b)), elementOf(addressOf(c)));
   EXPECT_EQ(cyclesOnceLinked(executable, program()), costOf(target, program()).cycles);
+}
+
+TEST_F(Allocate, KeepsATimetableOnlyWhileItIsValid) {
+  int32_t a = input(), b = buffer();
+  phase({send(0, at(a), {1}, at(b), 256), send(0, at(a), {2}, at(b), 256)});
+  std::vector<TransferGroup> &groups = std::get<ExchangeStep>(program().steps.back()).groups;
+  Transfer &first = groups[0].transfers[0], &second = groups[1].transfers[0];
+  first.start = 0;
+  second.start = 500;
+  run({b});
+  EXPECT_EQ(second.start, 500);
+  second.start = 1;
+  allocate(executable);
+  EXPECT_EQ(std::abs(second.start - first.start), 66);
+}
+
+TEST_F(Allocate, CutsUpATransferThatWouldClashWithItself) {
+  int32_t both = input(1024);
+  phase({send(0, at(both), {0, 1}, at(both, 512), 200)});
+  run({both});
+  link(executable);
+  const std::vector<TransferGroup> &groups = std::get<ExchangeStep>(program().steps[1]).groups;
+  timetable::check({executable.target, groups});
+  // Tile 0 hears itself after 24 cycles, the length of 88 bytes.
+  Shape bytes, offsets;
+  for (const Transfer &piece : groups[0].transfers) {
+    EXPECT_EQ(piece.destination - piece.source, 512);
+    bytes.push_back(piece.bytes);
+    offsets.push_back(piece.source - addressOf(both));
+  }
+  EXPECT_EQ(bytes, (Shape{88, 88, 24}));
+  EXPECT_EQ(offsets, (Shape{0, 88, 176}));
 }
 
 TEST_F(Allocate, PacksResidentsForEachTile) {

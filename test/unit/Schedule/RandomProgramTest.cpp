@@ -2,9 +2,11 @@
 #include "Interpreter.h"
 
 #include "tilec/Package/Cost.h"
+#include "tilec/Package/Walk.h"
 #include "tilec/Schedule/Consolidate.h"
 #include "tilec/Schedule/Link.h"
 #include "tilec/Target/Operands.h"
+#include "tilec/Timetable/Checker.h"
 
 #include <gtest/gtest.h>
 
@@ -259,6 +261,11 @@ TEST(RandomPrograms, LinkedProgramsKeepEveryByteAndAreNoDearer) {
     for (Executable *executable : {&plain, &consolidated}) {
       checkAllocation(*executable);
       link(*executable);
+      const Program &program = executable->programs[0];
+      std::vector<Shape> repeats = enclosingRepeats(program);
+      for (size_t index = 0; index < repeats.size(); ++index)
+        if (const auto *phase = std::get_if<ExchangeStep>(&program.steps[index]))
+          timetable::check({plain.target, phase->groups, repeats[index]});
       ASSERT_EQ(interpret(*executable), expected) << "seed " << seed;
     }
     ASSERT_EQ(summary.cyclesBefore, costOf(plain.target, plain.programs[0]).cycles);

@@ -37,8 +37,7 @@ TEST(State, IsWrittenOnlyWhereItHasMemory) {
   int32_t state = builder.state({0, 1}, 256), x = builder.input();
   builder.phase({send(0, at(x), {1, 2}, at(state), 64)});
   builder.output({});
-  allocate(builder.executable);
-  EXPECT_REFUSED(link(builder.executable), "on tile 2, where it has no memory");
+  EXPECT_REFUSED(allocate(builder.executable), "on tile 2, where it has no memory");
 }
 
 } // namespace

@@ -72,7 +72,11 @@ TEST(Timing, ScalarOpsArePricedInTheWiderType) {
 }
 
 TEST(Timing, OffTheTile) {
-  EXPECT_EQ(timing::exchange(1001), 1792);
+  EXPECT_EQ(timing::exchange(1001), 1341);
+  EXPECT_EQ(timing::untimedExchange(1001), 1792);
+  EXPECT_EQ(timing::transferLength({}, 800, /*paired=*/true), 102);
+  EXPECT_EQ(timing::untimedLength({}, 800, /*paired=*/true), 156);
+  EXPECT_EQ(timing::transferLength({.exchangeScale = 3}, 800, /*paired=*/false), 67 + 2);
   EXPECT_EQ(timing::link({}, 1000, 3), 2084);
   EXPECT_EQ(timing::host({}, 1'000'000, 5000), 244'286);
 }

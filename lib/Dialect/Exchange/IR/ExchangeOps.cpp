@@ -1,5 +1,7 @@
 #include "tilec/Dialect/Exchange/IR/ExchangeOps.h"
 
+#include "VerifyTimetable.h"
+
 using namespace mlir;
 
 #include "tilec/Dialect/Exchange/IR/dialect-defs.inc"
@@ -21,6 +23,32 @@ size_t buffersAround(Operation *op) {
 void verifyIndex(int64_t index, size_t count, std::string_view what) {
   if (size_t(index) >= count)
     fail("names {} {}, of {}", what, index, count);
+}
+
+void verifyReceiverSets(const TransferGroup &group, const Target &target) {
+  const std::vector<int32_t> &starts = group.receiverStarts;
+  if (starts.empty() || starts[0] || !llvm::is_sorted(starts) ||
+      starts.back() != std::ssize(group.receiverTiles))
+    fail("its receiver sets must cover its list of receivers, in order");
+  for (int32_t tile : group.receiverTiles)
+    verifyIndex(tile, target.totalTiles(), "tile");
+  for (int32_t set = 0; set + 1 < std::ssize(starts); ++set)
+    if (std::span tiles = group.receiverSet(set);
+        std::ranges::adjacent_find(tiles, std::greater_equal()) != tiles.end())
+      fail("the tiles of receiver set {} must ascend", set);
+}
+
+void verifyTransfer(const Transfer &transfer, const TransferGroup &group, const Target &target) {
+  verifyIndex(transfer.sender, target.totalTiles(), "tile");
+  verifyIndex(transfer.receivers, group.receiverStarts.size() - 1, "receiver set");
+  if (transfer.bytes <= 0 || (transfer.source | transfer.destination | transfer.bytes) % 4)
+    fail("a transfer moves whole words, and at least one");
+  if (transfer.bytes > target.longestTransfer)
+    fail("a transfer moves at most {} bytes, not {}", target.longestTransfer, transfer.bytes);
+  if (group.receiversOf(transfer).empty())
+    fail("a transfer has at least one receiver");
+  if (transfer.paired && target.tiles % 2)
+    fail("a paired transfer needs an even number of tiles");
 }
 
 } // namespace
@@ -62,23 +90,16 @@ LogicalResult ComputeOp::verify() {
 
 LogicalResult PhaseOp::verify() {
   return diagnose(*this, [&] {
-    size_t tiles = tilesAround(*this);
+    size_t buffers = buffersAround(*this);
+    Target target = targetOf((*this)->getParentOfType<ModuleOp>());
     for (const TransferGroup &group : getGroups()) {
-      verifyIndex(group.sourceBuffer, buffersAround(*this), "buffer");
-      verifyIndex(group.destinationBuffer, buffersAround(*this), "buffer");
-      const std::vector<int32_t> &starts = group.receiverStarts;
-      if (starts.empty() || starts[0] || !llvm::is_sorted(starts) ||
-          starts.back() != std::ssize(group.receiverTiles))
-        fail("its receiver sets must cover its list of receivers, in order");
-      for (int32_t tile : group.receiverTiles)
-        verifyIndex(tile, tiles, "tile");
-      for (const Transfer &transfer : group.transfers) {
-        verifyIndex(transfer.sender, tiles, "tile");
-        verifyIndex(transfer.receivers, starts.size() - 1, "receiver set");
-        if (transfer.bytes <= 0 || (transfer.source | transfer.destination | transfer.bytes) % 4)
-          fail("a transfer moves whole words, and at least one");
-      }
+      verifyIndex(group.sourceBuffer, buffers, "buffer");
+      verifyIndex(group.destinationBuffer, buffers, "buffer");
+      verifyReceiverSets(group, target);
+      for (const Transfer &transfer : group.transfers)
+        verifyTransfer(transfer, group, target);
     }
+    verifyTimetable(*this);
   });
 }
 

@@ -64,10 +64,19 @@ func.func @receiver_in_no_set() {
 
 // -----
 
+func.func @receiver_twice() {
+  exchange.buffers [{name = "a", bytes = 16}, {name = "b", bytes = 16}]
+  // expected-error @+1 {{the tiles of receiver set 0 must ascend}}
+  exchange.phase [{from = 0, to = 1, receiver_starts = [0, 2], receiver_tiles = [1, 1], transfers = dense<[[0, 0, 0, 16, 0, 0]]> : tensor<1x6xi32>}]
+  return
+}
+
+// -----
+
 func.func @short_row() {
   exchange.buffers [{name = "a", bytes = 16}, {name = "b", bytes = 16}]
   // expected-error @+2 {{invalid value for property groups}}
-  // expected-error @+1 {{a table of transfers has six columns of i32}}
+  // expected-error @+1 {{a table of transfers has six columns of i32, or seven with the starts}}
   exchange.phase [{from = 0, to = 1, receiver_starts = [0, 1], receiver_tiles = [1], transfers = dense<[[0, 0, 0, 16, 0]]> : tensor<1x5xi32>}]
   return
 }

@@ -54,7 +54,20 @@ def Exchange_PhaseOp : Exchange_Op<"phase"> {
   let summary = "An exchange phase";
   let description = [{
     Each group moves one value, and says for which operation and why. A row of its table is
-    (sender, source offset, destination offset, bytes, receiver set, paired).
+    (sender, source offset, destination offset, bytes, receiver set, paired) and, once the phase
+    has a timetable, the cycle in which the transfer starts.
+
+    ```mlir
+    // Tile 0 sends 16 bytes of buffer 0 to buffer 1 on tiles 2 and 3, in cycle 5.
+    exchange.phase [{from = 0, to = 1, receiver_starts = [0, 2], receiver_tiles = [2, 3],
+                     transfers = dense<[[0, 0, 0, 16, 0, 0, 5]]> : tensor<1x7xi32>} ]
+    ```
+
+    Constraints:
+    - Buffers, tiles and sets exist, and transfers move whole words.
+    - All transfers have a start, or none has.
+    - No side of a tile is held twice in one cycle. If the buffers have addresses, neither is a
+      memory element, on any iteration of the repeats around the phase.
   }];
   let arguments = (ins RecordProp<"::std::vector<::tilec::TransferGroup>">:$groups);
   let assemblyFormat = "$groups attr-dict";
