@@ -16,8 +16,9 @@ class MissingExtraError(Error, ImportError):
 
 
 _MODULES_OF_EXTRA = {
+    "jax": ("jax", "torch_mlir", "safetensors", "ml_dtypes"),
     "mlir": ("torch_mlir", "safetensors", "ml_dtypes"),
-    "onnx": ("onnx", "torch_mlir", "safetensors", "ml_dtypes"),
+    "onnx": ("onnx", "onnxruntime", "safetensors", "ml_dtypes"),
     "torch": ("torch", "safetensors", "ml_dtypes"),
 }
 

@@ -19,6 +19,14 @@ def run(tool, *arguments, exit_code=0):
     return done
 
 
+def table_rows(refused):
+    """An importer's refused operators and their reasons, as the docs list them."""
+    return "".join(
+        f"| {', '.join(f'`{name}`' for name in names.split())} | {reason} |\n"
+        for reason, names in refused.items()
+    )
+
+
 def mpirun(ranks, *arguments, under=()):
     launcher = shutil.which("mpirun.mpich") or pytest.skip("MPICH is not installed")
     local = ["-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo", "-n", str(ranks)]

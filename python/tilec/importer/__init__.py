@@ -1,7 +1,6 @@
 """Turns a framework's model into the compiler's input: model.mlir and weights.safetensors.
 
-Each front end makes a `TorchModel`, which is MLIR in the `torch` dialect with its weights apart.
-One lowering then serves them all. Front ends are imported late, since each is an optional extra.
+Each front end is imported late, since each is an optional extra.
 """
 
 import functools
@@ -12,6 +11,9 @@ from pathlib import Path
 
 from tilec.errors import Error, require_extra
 from tilec.verification import Reference
+
+# An op in text, or the producer's name at the start of portable bytecode.
+STABLEHLO = rb'= "?(stablehlo|chlo)\.|^ML\xefR.StableHLO'
 
 
 def mentions(path: Path, pattern: bytes) -> bool:
@@ -24,7 +26,8 @@ def mentions(path: Path, pattern: bytes) -> bool:
 
 def needs_import(path: Path) -> bool:
     """Whether the file is one for the importer, and not for the compiler itself."""
-    return path.suffix.lower() in (".onnx", ".pt2") or mentions(path, rb"!torch\.vtensor")
+    is_framework_file = path.suffix.lower() in (".onnx", ".pt2")
+    return is_framework_file or mentions(path, rb"!torch\.vtensor|" + STABLEHLO)
 
 
 def import_file(
@@ -33,7 +36,7 @@ def import_file(
     dims: Mapping[str, int] | None = None,
     shapes: Mapping[str | int, Sequence[int]] | None = None,
 ) -> None:
-    """Imports an .onnx file, a .pt2 file or MLIR in the `torch` dialect into `folder`.
+    """Imports an .onnx or .pt2 file, StableHLO, or MLIR in the `torch` dialect into `folder`.
 
     `dims` fixes symbolic dimensions by name. `shapes` fixes an ONNX file's inputs, by name or
     number. A dimension that neither fixes stays `?`.
@@ -46,25 +49,29 @@ def import_file(
     match path.suffix.lower():
         case ".onnx":
             require_extra("onnx", "importing an ONNX file")
-            from tilec.importer.from_onnx import read_onnx
+            from tilec.importer.onnx.reading import import_onnx
 
-            model = read_onnx(path, dims or {}, shapes or {})
+            import_onnx(path, Path(folder), dims or {}, shapes or {})
         case ".pt2":
             require_extra("torch", "importing a .pt2 file")
             from tilec.importer.from_pt2 import read_pt2
 
             read_pt2(path, dims or {}).write(Path(folder))
-            return
+        case _ if mentions(path, STABLEHLO):
+            require_extra("jax", "importing StableHLO")
+            from tilec.importer.jax.from_stablehlo import import_stablehlo
+
+            check_dims(dims or {}, set())
+            import_stablehlo(path, Path(folder))
         case ".mlir":
             require_extra("mlir", "importing the torch dialect")
             from tilec.importer.from_text import read_torch_dialect
 
             if dims:
                 raise Error(f"'{path}' has no named dimensions: fix its sizes with tilec --shape")
-            model = read_torch_dialect(path)
+            read_torch_dialect(path).write(Path(folder))
         case _:
             raise Error(f"cannot import '{path}': expected a name ending in .onnx, .pt2 or .mlir")
-    model.write(Path(folder))
 
 
 def reference_of(source: str | os.PathLike[str]) -> Reference | None:
@@ -75,6 +82,10 @@ def reference_of(source: str | os.PathLike[str]) -> Reference | None:
             from tilec.importer.from_pt2 import run_reference
 
             return functools.partial(run_reference, path)
+        case ".onnx":
+            from tilec.importer.onnx.runtime import runtime_reference
+
+            return runtime_reference(path)
     return None
 
 

@@ -30,7 +30,7 @@ def main() -> int:
         description="Write a model as model.mlir and weights.safetensors, for tilec.",
         epilog="example: tilec-import model.onnx -o model --dim batch_size=1",
     )
-    parser.add_argument("source", type=Path, help="an .onnx or .pt2 file, or torch-dialect MLIR")
+    parser.add_argument("source", type=Path, help="ONNX, .pt2, StableHLO or torch-dialect MLIR")
     parser.add_argument("-o", dest="folder", type=Path, required=True, metavar="DIR")
     parser.add_argument(
         "--dim",

@@ -9,10 +9,10 @@ import numpy as np
 from torch_mlir import ir
 
 from tilec.errors import Error
+from tilec.importer.mlir_objects import entry_function
 from tilec.importer.model import (
     Signature,
     TorchModel,
-    entry_function,
     new_context,
     update_function_type,
 )

@@ -12,26 +12,11 @@ from torch_mlir.passmanager import PassManager
 
 from tilec.errors import Error
 from tilec.importer.mends import mend_casts_to_bytes, mend_signs_of_bytes, mend_tanh_gelu
-from tilec.importer.model import (
-    Signature,
-    entry_function,
-    new_context,
-    operations,
-    update_function_type,
-)
+from tilec.importer.mlir_objects import describe, entry_function, operations
+from tilec.importer.model import Signature, new_context, update_function_type
 
-FROM_ONNX = "torch-onnx-to-torch-backend-pipeline"
 FROM_PYTORCH = "torchdynamo-export-to-torch-backend-pipeline"
 TO_LINALG = "torch-backend-to-linalg-on-tensors-backend-pipeline"
-
-
-def describe(location: ir.Location) -> str:
-    """`loc("name"("file":1:0))` as a person would write it."""
-    text = str(location)
-    name = re.search(r'"([^"]+)"(?!:)(?=[()])', text)
-    line = re.search(r'"([^"]+)":(\d+)', text)
-    words = [f"in '{name[1]}'" if name else "", f"at {line[1]}:{line[2]}" if line else ""]
-    return " ".join(filter(None, words)) or "at an unknown place"
 
 
 def refusal(faults: Iterable[tuple[ir.Location, str]]) -> Error:
@@ -44,7 +29,7 @@ def plainly(message: str) -> str:
     line = message.splitlines()[0]
     if not line.startswith("failed to legalize"):
         return line[:300]
-    operator = re.search(r"(aten|onnx)\.\w+", line)
+    operator = re.search(r"aten\.\w+", line)
     return f"{operator[0] if operator else 'an operator'} is not supported, or not in this form"
 
 
@@ -97,8 +82,7 @@ def port_attributes(names: list[str]) -> ir.ArrayAttr:
 def lower(text: str, signature: Signature) -> dict[str, Any]:
     with new_context(), ir.Location.unknown():
         module = ir.Module.parse(text)
-        is_onnx = "torch.onnx_meta.opset_version" in entry_function(module).attributes
-        run_pipeline(module, FROM_ONNX if is_onnx else FROM_PYTORCH)
+        run_pipeline(module, FROM_PYTORCH)
         refuse_unknown_operators(module)
         if "ui8>" in text:
             mend_signs_of_bytes(module)

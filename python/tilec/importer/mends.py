@@ -6,7 +6,7 @@ from typing import Any
 
 from torch_mlir import ir
 
-from tilec.importer.model import operations
+from tilec.importer.mlir_objects import operations
 
 # The ops whose answer, even as bytes, depends on whether their operands have a sign.
 HEEDS_SIGN = re.compile(r"div|remainder|fmod|right_shift|rshift|max|min|clamp|sort|relu|abs|sign")

@@ -153,7 +153,7 @@ def test_an_operator_that_does_not_lower_is_named(tmp_path):
     node = onnx.helper.make_node("Mystery", ["x"], ["y"], name="/head/Mystery")
     source = save_onnx(tmp_path / "model.onnx", [node], 17, shape=[2])
     error = run("tilec-import", source, "-o", tmp_path / "out", exit_code=1).stderr
-    assert "in '/head/Mystery': onnx.Mystery is not supported" in error
+    assert "onnx.Mystery in '/head/Mystery': it is not supported" in error
     assert not (tmp_path / "out").exists()
 
 

@@ -1,94 +1,134 @@
-"""ONNX operators that torch-mlir alone would get wrong or refuse, against ONNX Runtime."""
+"""ONNX models against ONNX Runtime, and ONNX files as people have them."""
+
+import random
+import warnings
 
 import numpy as np
 import pytest
 
 pytest.importorskip("tilec._simulator", reason="this build has no Python package")
-onnx, onnxruntime, _ = map(pytest.importorskip, ("onnx", "onnxruntime", "torch_mlir"))
+onnx, _ = map(pytest.importorskip, ("onnx", "onnxruntime"))
 import tilec
+from onnx_cases import CASES, FIXED, IMAGE, ROWS, STEP
+from onnx_models import Input, assert_agrees, assert_gives, compiled, ints, normal, one_node, parsed
+from onnx_random import FAMILIES
+from tilec.importer.onnx import table
 
 helper = onnx.helper
-BYTES = np.uint8([[[[3, 200], [255, 100]]]])
-
-
-def normal(*shape):
-    return np.random.default_rng(shape).standard_normal(shape, np.float32)
-
-
-IMAGE = normal(1, 4, 7, 6)
-
-
-def one_node(op, opset, x, *constants, outputs=("y",), **attributes):
-    """A model of that operator, and the value of its one input."""
-    weights = [onnx.numpy_helper.from_array(data, f"w{i}") for i, data in enumerate(constants)]
-    node = helper.make_node(op, ["x", *(w.name for w in weights)], outputs, "node", **attributes)
-    port = helper.make_tensor_value_info("x", helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
-    result = helper.make_empty_tensor_value_info(outputs[-1])
-    graph = helper.make_graph([node], "graph", [port], [result], weights)
-    opsets = [helper.make_opsetid("", opset)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=10), x
-
-
-def compiled(folder, model, x):
-    onnx.save(model, folder / "model.onnx")
-    return tilec.compile(folder / "model.onnx", x, tiles=4)
-
-
-def assert_agrees(folder, model, x):
-    (expected,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": x})
-    got = compiled(folder, model, x)(x)
-    np.testing.assert_allclose(got.view(expected.dtype), expected, atol=1e-5, strict=True)
-
-
-GRID = 1.5 * normal(1, 5, 5, 2)
-OVERHANG = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1] * 4, "ceil_mode": 1}
-CASES = {
-    "overhang": one_node("AveragePool", 19, IMAGE, count_include_pad=1, **OVERHANG),
-    "alpha without a bias": one_node("Gemm", 17, normal(3, 8), normal(8, 4), alpha=2.0),
-    "old hardmax": one_node("Hardmax", 11, IMAGE, axis=2),
-    "old upsample": one_node("Upsample", 9, IMAGE, np.float32([1, 1, 2, 3]), mode="linear"),
-    "old resize": one_node("Resize", 10, IMAGE, np.float32([1, 1, 1.5, 3])),
-    "points outside": one_node("GridSample", 17, IMAGE, GRID),
-    "nearest points": one_node("GridSample", 17, IMAGE, GRID, mode="nearest", align_corners=1),
-    "bytes divided": one_node("Div", 17, BYTES, np.array(7, np.uint8)),
-    "bytes pooled": one_node("MaxPool", 17, BYTES, kernel_shape=[2, 1]),
-    "zero points": one_node("DequantizeLinear", 17, BYTES, normal(2), BYTES[0, 0, 0], axis=2),
-    "group norm": one_node("GroupNormalization", 21, IMAGE, normal(4), -normal(4), num_groups=2),
-    "RMS norm": one_node("RMSNormalization", 23, IMAGE, normal(6)),
-    "attention": one_node("Attention", 23, IMAGE, IMAGE[:, :2], IMAGE[:, 2:], is_causal=1),
-}
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_an_operator_agrees_with_onnx_runtime(tmp_path, name):
+def test_a_case_agrees_with_onnx_runtime(tmp_path, name):
+    """Sizes that are left open until the compiler runs go through other code."""
     assert_agrees(tmp_path, *CASES[name])
+    if name not in FIXED:
+        assert_agrees(tmp_path, *CASES[name], late=True)
 
 
-RNN_OPERANDS = normal(3, 2, 8), normal(1, 4, 8), normal(1, 4, 4), normal(1, 8), np.int32([3, 1])
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_random_form_agrees_with_onnx_runtime(tmp_path, family, seed):
+    assert_agrees(tmp_path, *FAMILIES[family](random.Random(seed)), late=seed % 2 == 1)
+
+
+@pytest.mark.parametrize("mode", ["wrap", "reflect"])
+def test_a_pad_that_is_longer_than_its_axis(tmp_path, mode):
+    """ONNX Runtime reads outside the tensor."""
+    model, inputs = one_node("Pad", 19, ROWS, ints(0, 7, 4, 1), mode=mode)
+    assert_gives(compiled(tmp_path, model, inputs), inputs, [np.pad(ROWS, [(0, 4), (7, 1)], mode)])
+
+
+def test_a_long_sequence_is_one_loop(tmp_path):
+    weights = normal(1, 32, 4), normal(1, 32, 8) / 4
+    assert_agrees(tmp_path, *one_node("LSTM", 17, normal(3000, 1, 4), *weights, hidden_size=8))
+
+
 REFUSED = {
-    "random numbers": one_node("RandomNormalLike", 17, IMAGE),
-    "indices of MaxPool": one_node("MaxPool", 17, IMAGE, outputs=("y", "i"), kernel_shape=[2, 2]),
-    "sequence_lens": one_node("RNN", 17, *RNN_OPERANDS, hidden_size=4),
+    "draws random numbers; pass": one_node("RandomNormalLike", 17, IMAGE),
+    "mode='mirror'": one_node("Pad", 17, ROWS, ints(0, 0, 0, 0), mode="mirror"),
+    "the attribute 'colour'": one_node("Relu", 17, ROWS, colour=1),
+    "its axes must be constant": one_node("ReduceSum", 17, ROWS, Input([0])),
+    "the index 3, for an axis of 3": one_node("Gather", 17, ROWS, ints(0, 3)),
+    "[Ii]ncompatible dimensions": one_node("MatMul", 17, ROWS, ROWS),
 }
 
 
 @pytest.mark.parametrize("words", REFUSED)
-def test_what_would_be_wrong_is_refused(tmp_path, words):
-    with pytest.raises(tilec.Error, match=f"'node' .*{words}"):
+def test_what_is_not_tested_or_malformed_is_refused(tmp_path, words):
+    with pytest.raises(tilec.Error, match=f"onnx.* in 'node': .*{words}"):
         compiled(tmp_path, *REFUSED[words])
 
 
+def test_one_error_lists_every_refusal(tmp_path):
+    model, inputs = parsed(
+        f"""(float[3, 5] x) => (int64[?, ?] y, float[3, 5] z)
+        <bool go = {{1}}, float top = {{9}}> {{
+          places = NonZero(x)  y = Unique(places)
+          z = Loop("", go, x) <{STEP} => (bool d, float[?, ?] t) {{
+            t = Add(s, s)  m = ReduceMax<keepdims = 0>(t)  d = Less(m, top) }}> }}""",
+        ROWS,
+    )
+    with pytest.raises(tilec.Error) as error:
+        compiled(tmp_path, model, inputs)
+    first, *notes = str(error.value).splitlines()
+    assert first == "cannot compile onnx.NonZero, onnx.Unique, onnx.Loop"
+    assert "in 'NonZero of places'" in notes[0] and "it needs a bound" in notes[2]
+
+
 def test_a_function_of_the_model_is_inlined(tmp_path):
-    model, x = one_node("Twice", 17, IMAGE, domain="mine")
+    model, inputs = one_node("Twice", 17, IMAGE, domain="mine")
     body = [helper.make_node("Add", ["a", "a"], ["b"])]
     twice = helper.make_function("mine", "Twice", ["a"], ["b"], body, model.opset_import)
     model.functions.append(twice)
-    model.opset_import.append(helper.make_opsetid("mine", 1))
-    assert_agrees(tmp_path, model, x)
+    assert_agrees(tmp_path, model, inputs)
 
 
 def test_the_standard_domain_by_name_and_an_input_without_a_shape(tmp_path):
-    model, x = one_node("Clip", 9, IMAGE, min=0.0)
+    model, inputs = one_node("Clip", 9, IMAGE, min=0.0)
     model.opset_import[0].domain = "ai.onnx"
     model.graph.input[0].type.tensor_type.ClearField("shape")
-    assert_agrees(tmp_path, model, x)
+    assert_agrees(tmp_path, model, inputs)
+
+
+def in_hub_cache(folder, weight):
+    """A snapshot holds only links, to files that are named by their hashes."""
+    model, _ = one_node("MatMul", 17, ROWS, weight)
+    blobs, snapshot = folder / "blobs", folder / "snapshots" / "main"
+    blobs.mkdir()
+    snapshot.mkdir(parents=True)
+    onnx.save(
+        model, blobs / "model.onnx", save_as_external_data=True, location="data", size_threshold=0
+    )
+    for name, blob in (("model.onnx", "1f"), ("data", "2e")):
+        (blobs / name).rename(blobs / blob)
+        (snapshot / name).symlink_to(f"../../blobs/{blob}")
+    return snapshot / "model.onnx"
+
+
+def test_external_data_behind_symbolic_links(tmp_path, capsys):
+    weight = normal(5, 6)
+    program = tilec.compile(in_hub_cache(tmp_path, weight), verify=[ROWS], tiles=4)
+    np.testing.assert_allclose(program(ROWS), ROWS @ weight, atol=1e-5)
+    assert "own framework" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("words", ["has 8 bytes", "cannot read", "outside the folder"])
+def test_external_data_that_is_short_missing_or_elsewhere(tmp_path, words):
+    source = in_hub_cache(tmp_path, normal(5, 6))
+    data = source.with_name("data")
+    data.write_bytes(bytes(8))
+    if words != "has 8 bytes":
+        data.unlink()
+    if words == "outside the folder":
+        data.symlink_to(__file__)
+    with pytest.raises(tilec.Error, match=words):
+        tilec.compile(source)
+
+
+def test_verify_catches_a_fault_of_the_importer(tmp_path, monkeypatch):
+    onnx.save(one_node("Neg", 17, ROWS)[0], tmp_path / "model.onnx")
+    with warnings.catch_warnings(action="error"):
+        tilec.compile(tmp_path / "model.onnx", verify=[ROWS], tiles=4)
+    monkeypatch.setitem(table.OPERATORS, "Neg", table.OPERATORS["Abs"])
+    with pytest.warns(UserWarning, match="'y0' differs from the framework's answer"):
+        tilec.compile(tmp_path / "model.onnx", verify=[ROWS], tiles=4)

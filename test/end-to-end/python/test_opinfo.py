@@ -7,7 +7,7 @@ import re
 import pytest
 from pytorch_models import Function, tilec, torch
 
-from programs import ROOT
+from programs import ROOT, table_rows
 
 pytest.importorskip("expecttest", reason="PyTorch's operator tests import it")
 from torch.testing._internal.common_methods_invocations import op_db
@@ -123,8 +123,5 @@ def test_every_core_operator_is_in_the_table_or_has_a_decomposition():
 
 
 def test_the_docs_list_what_the_table_refuses():
-    rows = [
-        f"| {', '.join(f'`{name}`' for name in names.split())} | {reason} |\n"
-        for reason, names in table.REFUSED.items()
-    ]
-    assert "".join(rows) in (ROOT / "docs" / "pytorch.md").read_text(), "".join(rows)
+    rows = table_rows(table.REFUSED)
+    assert rows in (ROOT / "docs" / "pytorch.md").read_text(), rows
