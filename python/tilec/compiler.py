@@ -64,6 +64,23 @@ def import_module(
     return call
 
 
+def is_jax_function(model: Any, examples: Any) -> bool:
+    args, kwargs = split_arguments(examples)
+    is_module = hasattr(model, "named_modules")
+    return callable(model) and not is_module and not any(map(is_torch, [*args, *kwargs.values()]))
+
+
+def import_jax(function: Any, examples: Any, is_dynamic: bool, folder: Path) -> Convention:
+    require_extra("jax", "compiling a function")
+    from tilec.importer.jax.from_function import import_function
+
+    if examples is None:
+        raise Error("a function needs example inputs: tilec.compile(function, example_inputs)")
+    if is_dynamic:
+        raise Error("a JAX function is traced at one size: compile it once for each")
+    return import_function(function, *split_arguments(examples), folder)
+
+
 def import_if_needed(
     model: Path,
     dims: Mapping[str, int] | None,
@@ -117,6 +134,9 @@ def prepare(
             options.setdefault("shape", shapes)
     elif dims:
         raise Error("a module has no named dimensions: its example inputs give its sizes")
+    elif is_jax_function(model, example_inputs):
+        source = scratch / "model.mlir"
+        convention = import_jax(model, example_inputs, is_dynamic, scratch)
     else:
         source = scratch / "model.mlir"
         convention = import_module(model, example_inputs, dynamic_axes, options, scratch)
@@ -160,7 +180,7 @@ def compile(
     pad: bool = False,
     **flags: Unpack[Flags],
 ) -> Program | str:
-    """Compiles an `nn.Module`, or the path of an .onnx, .pt2 or .mlir file.
+    """Compiles an `nn.Module`, a JAX function, or the path of an .onnx, .pt2 or .mlir file.
 
     `example_inputs` is one tensor, a tuple of arguments or a mapping of keywords. A module needs
     them; for a file they fix the sizes that it leaves open, as `dims` does by a dimension's name.
