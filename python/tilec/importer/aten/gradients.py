@@ -1,15 +1,18 @@
 """The operators of a backward pass that PyTorch does not decompose, for a model that holds one."""
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch._decomp import decomposition_table
 from torch.nn import functional
 
-from tilec.importer.aten.rewrites import apply_along, matrix_of
-from tilec.importer.aten.table import rewrites
+from tilec.importer.aten.rewrites import apply_along, matrix_of, widened
+from tilec.importer.aten.table import IS_RANDOM, rewrites
+from tilec.importer.linalg.dtypes import UnsupportedError
 
 aten = torch.ops.aten
 Sizes = Sequence[int]
@@ -40,6 +43,61 @@ def through_convolution(
         taps[(..., *map(slice, kernel))],
         gradient.sum([0, *range(2, x.ndim)]),
     )
+
+
+def scores_of(
+    query: Tensor, key: Tensor, is_causal: bool, attn_mask: Tensor | None, scale: float | None
+) -> Tensor:
+    key = widened(key).repeat_interleave(query.shape[1] // key.shape[1], 1)
+    scores = widened(query) @ key.mT * (query.shape[-1] ** -0.5 if scale is None else scale)
+    if is_causal:
+        scores = scores.masked_fill(torch.ones_like(scores, dtype=torch.bool).triu(1), -math.inf)
+    return scores if attn_mask is None else scores + attn_mask
+
+
+@rewrites("_scaled_dot_product_flash_attention_for_cpu")
+def attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    dropout: float = 0.0,
+    is_causal: bool = False,
+    *,
+    attn_mask: Tensor | None = None,
+    scale: float | None = None,
+) -> tuple[Tensor, Tensor]:
+    """In place of the second result, which a backward pass reads, PyTorch's own has another."""
+    own = decomposition_table[aten._scaled_dot_product_flash_attention_for_cpu.default]
+    result, _ = own(query, key, value, dropout, is_causal, attn_mask=attn_mask, scale=scale)
+    totals = scores_of(query, key, is_causal, attn_mask, scale).logsumexp(-1)
+    return result, totals.masked_fill(totals == -math.inf, 0)
+
+
+@rewrites("_scaled_dot_product_flash_attention_for_cpu_backward")
+def through_attention(
+    gradient: Tensor,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    result: Tensor,
+    log_totals: Tensor,
+    dropout: float,
+    is_causal: bool,
+    *,
+    attn_mask: Tensor | None = None,
+    scale: float | None = None,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The gradients of the query, the key and the value. Several heads may share a key."""
+    if dropout:
+        raise UnsupportedError(IS_RANDOM)
+    gradient, group = widened(gradient), query.shape[1] // key.shape[1]
+    keys, values = (widened(x).repeat_interleave(group, 1) for x in (key, value))
+    shares = (scores_of(query, key, is_causal, attn_mask, scale) - log_totals[..., None]).exp()
+    slopes = shares * (gradient @ values.mT - (gradient * result).sum(-1, keepdim=True))
+    slopes = slopes * (query.shape[-1] ** -0.5 if scale is None else scale)
+    by_head = slopes.mT @ widened(query), shares.mT @ gradient
+    of_key, of_value = (x.unflatten(1, (-1, group)).sum(2) for x in by_head)
+    return slopes @ keys, of_key, of_value
 
 
 def through_max_pool(axes: int, gradient: Tensor, x: Tensor, *settings: Any) -> Tensor:

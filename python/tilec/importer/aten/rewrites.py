@@ -85,11 +85,11 @@ def bucketize(x: Any, bounds: Tensor, **options: Any) -> Tensor:
 
 @rewrites("histc")
 def histogram(x: Tensor, bins: int = 100, low: float = 0, high: float = 0) -> Tensor:
-    x = x.flatten().float()
+    x = x.flatten() if x.is_floating_point() else x.flatten().float()
     first, last = (x.new_full((), bound) for bound in (low, high))
     if low == high:
         first, last = x.aminmax() if x.numel() else (first, last)
-        first, last = first - (first == last).float(), last + (first == last).float()
+        first, last = first - (first == last).to(x), last + (first == last).to(x)
     places = ((x - first) * bins / (last - first)).long().clamp(max=bins - 1)
     is_counted = (x >= first) & (x <= last)
     return ((places == torch.arange(bins, device=x.device)[:, None]) & is_counted).sum(1)
