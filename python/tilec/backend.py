@@ -3,13 +3,18 @@
 Dynamo passes a graph its weights as arguments, and reuses it for every module of one structure and,
 once sizes have varied, for every size. A program has its weights and sizes built in. So a graph
 compiles when it is called, and keeps one program for each set of weights and sizes that it meets.
+
+What a graph writes in place is its program's state. PyTorch's code around the graph may read or
+change those tensors, so each call copies them in and back.
 """
 
 import hashlib
+import itertools
 import tempfile
 import warnings
 from collections import OrderedDict
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -54,11 +59,11 @@ class BoundGraph(torch.nn.Module):
         )
 
 
-def fingerprint(value: Any, is_input: bool) -> Hashable:
+def fingerprint(value: Any, varies: bool) -> Hashable:
     """What a program depends on. A weight can change without notice, so its bytes count."""
     if not isinstance(value, torch.Tensor):
         return value
-    if is_input:
+    if varies:
         return value.dtype, value.shape, value.stride()
     data = value.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy()
     return value.dtype, value.shape, value.stride(), hashlib.sha256(data).digest()
@@ -71,14 +76,39 @@ def is_wrapped_float(node: torch.fx.Node) -> bool:
     return is_double and not example.ndim and all(user.target == "item" for user in node.users)
 
 
+@dataclass
+class Variant:
+    """The program for one set of weights and sizes."""
+
+    program: Program
+    layout: ResultLayout
+    # Among the graph's arguments, the places of the inputs and, by name, of the state.
+    inputs: list[int]
+    state: dict[str, int]
+
+    def __call__(self, args: Sequence[Any]) -> Any:
+        if self.state:
+            self.program.load_state({name: args[place] for name, place in self.state.items()})
+        results = self.program(*(args[place] for place in self.inputs))
+        with torch.no_grad():
+            for name, value in self.program.state.items():
+                args[self.state[name]].copy_(torch.tensor(value))
+        return self.layout.arrange(results, args)
+
+
 class CompiledGraph:
     def __init__(self, graph: torch.fx.GraphModule, options: Mapping[str, Any]) -> None:
         self.graph = graph
         self.options = options
         placeholders = graph.graph.find_nodes(op="placeholder")
-        self.is_buffer = ["_buffers_" in node.name for node in placeholders]
+        self.names = [node.name for node in placeholders]
         self.is_float = list(map(is_wrapped_float, placeholders))
-        self.programs: OrderedDict[Hashable, tuple[Program, ResultLayout]] = OrderedDict()
+        # By their places, the buffers that have kept their values so far, and what is written.
+        self.steady: dict[int, Hashable] = {
+            place: None for place, name in enumerate(self.names) if "_buffers_" in name
+        }
+        self.written = set[int]()
+        self.variants: OrderedDict[Hashable, Variant] = OrderedDict()
         results = graph.graph.output_node().all_input_nodes
         examples = (node.meta.get("example_value") for node in results)
         self.needs_gradients = any(getattr(x, "requires_grad", False) for x in examples)
@@ -92,43 +122,64 @@ class CompiledGraph:
             np.float64(value.item()) if is_float else value
             for value, is_float in zip(given, self.is_float, strict=True)
         ]
-        is_input = [
-            isinstance(value, torch.Tensor)
-            and not (isinstance(value, torch.nn.Parameter) or is_buffer)
-            for value, is_buffer in zip(args, self.is_buffer, strict=True)
-        ]
-        inputs = [value for value, varies in zip(args, is_input, strict=True) if varies]
-        key = tuple(map(fingerprint, args, is_input))
-        if key not in self.programs:
-            program = self.compile(BoundGraph(self.graph, args, is_input), inputs)
-            self.programs[key] = program, ResultLayout(self.graph, args)
-        self.programs.move_to_end(key)
-        if len(self.programs) > PROGRAMS_KEPT:
-            self.programs.popitem(last=False)
-        program, layout = self.programs[key]
-        return layout.arrange(program(*inputs), args)
+        if (key := self.key(args)) not in self.variants:
+            variant = self.compile(args)
+            self.variants[key := self.key(args)] = variant
+        self.variants.move_to_end(key)
+        if len(self.variants) > PROGRAMS_KEPT:
+            self.variants.popitem(last=False)
+        self.refuse_shared_memory(args)
+        return self.variants[key](args)
 
-    def compile(self, module: BoundGraph, inputs: Sequence[torch.Tensor]) -> Program:
+    def is_input(self, place: int, value: Any) -> bool:
+        is_weight = isinstance(value, torch.nn.Parameter) or place in self.steady
+        return torch.is_tensor(value) and not is_weight and place not in self.written
+
+    def key(self, args: Sequence[Any]) -> Hashable:
+        """A buffer that has changed, as by `self.h = self.h + x`, is an input from then on."""
+        parts = []
+        for place, value in enumerate(args):
+            part = fingerprint(value, self.is_input(place, value) or place in self.written)
+            if self.steady.get(place) not in (None, part):
+                del self.steady[place]
+                part = fingerprint(value, varies=True)
+            elif place in self.steady:
+                self.steady[place] = part
+            parts.append(part)
+        return tuple(parts)
+
+    def refuse_shared_memory(self, args: Sequence[Any]) -> None:
+        from tilec.importer.pytorch_weights import may_overlap
+
+        for place, (other, value) in itertools.product(self.written, enumerate(args)):
+            if other != place and torch.is_tensor(value) and may_overlap(args[place], value):
+                raise Error(
+                    f"the graph changes '{self.names[place]}' in place, which shares memory "
+                    f"with '{self.names[other]}'\n  note: clone one of them"
+                )
+
+    def compile(self, args: Sequence[Any]) -> Variant:
         from tilec.importer.from_module import describe_call, trace
         from tilec.importer.from_pytorch import Importer
 
-        call, examples = describe_call(module, inputs, {})
+        is_input = [self.is_input(*pair) for pair in enumerate(args)]
+        inputs = list(itertools.compress(range(len(args)), is_input))
+        module = BoundGraph(self.graph, args, is_input)
+        call, examples = describe_call(module, [args[place] for place in inputs], {})
         traced, importer = trace(call, examples), Importer()
-        # The code around a graph relies on the changes that it makes to its arguments.
-        if traced.changes_inputs:
-            raise Error(
-                "the graph changes one of its inputs in place, which a program cannot do\n"
-                "  note: after a graph break, write x = x + y for x += y, and avoid inplace=True"
-            )
-        if traced.state:
-            raise Error(
-                f"the graph changes '{traced.state[0]}', which only tilec.compile keeps as state\n"
-                "  note: if the model is in training mode, call model.eval() first"
-            )
+        if traced.updates_statistics:
+            raise Error("a norm is in training mode: call model.eval() before compiling the model")
+        state = {name: self.names.index(name) for name in traced.state}
+        self.written |= {*state.values(), *(inputs[number] for number in traced.changed_inputs)}
+        self.steady = {place: x for place, x in self.steady.items() if place not in self.written}
+        self.refuse_shared_memory(args)
+        if traced.changed_inputs:
+            return self.compile(args)
         importer.add(traced)
         with tempfile.TemporaryDirectory(prefix="tilec-") as name:
             importer.module.write(Path(name))
-            return build_program(Path(name, "model.mlir"), self.options, Path(name), call)
+            program = build_program(Path(name, "model.mlir"), self.options, Path(name), call)
+        return Variant(program, ResultLayout(self.graph, args), inputs, state)
 
 
 def compile_graph(

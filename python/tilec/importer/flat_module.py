@@ -13,10 +13,10 @@ from tilec.errors import Error
 from tilec.importer.aten.decompose import SYMBOLIC
 from tilec.importer.aten.graph import traced
 from tilec.importer.aten.table import to_numpy
-from tilec.importer.from_pytorch import Trace, placeholders
 from tilec.importer.module_call import ModuleCall, Nesting, is_array
 from tilec.importer.objects import Change, Snapshot, holds_arrays
 from tilec.importer.pytorch_names import WRAPPED
+from tilec.importer.traces import Trace, placeholders
 from tilec.importer.tracing_aids import TracingAids
 
 CONSTANT_TYPES = (bool, int, float, str)
@@ -29,22 +29,21 @@ class FlatModule(torch.nn.Module):
         """If `is_second`, it traces a call that follows one on other inputs."""
         super().__init__()
         self.add_module(WRAPPED, call.module)
-        self.is_second, changed = is_second, list[str]()
+        self.is_second, changed, aids = is_second, list[str](), TracingAids()
         # Closures, since the exporter undoes changes to a module's attributes.
         self.call: Callable[[], ModuleCall] = lambda: call
         self.changed: Callable[[], list[str]] = lambda: changed
+        self.aids: Callable[[], TracingAids] = lambda: aids
 
     def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
         call, module = self.call(), self.get_submodule(WRAPPED)
         before, arguments = Snapshot({"": module}, enters_code=True), call.constants
         try:
             if self.is_second:
-                copies = {name: buffer.clone() for name, buffer in module.named_buffers()}
-                others = call.fill([torch.zeros_like(tensor) for tensor in tensors])
-                with TracingAids():
-                    torch.func.functional_call(module, copies, *others)
+                with self.aids():
+                    rehearse(module, *call.fill([torch.zeros_like(x) for x in tensors]))
             args, kwargs = call.fill(tensors)
-            with TracingAids():
+            with self.aids():
                 result = module(*args, **kwargs)
             refuse_changed_arguments(arguments.changes())
             refuse_lost_tensors(result)
@@ -63,15 +62,26 @@ class FlatModule(torch.nn.Module):
         return tuple(outputs)
 
 
+def is_alike(old: Any, new: Any) -> bool:
+    are_tensors = torch.is_tensor(old) and torch.is_tensor(new)
+    return are_tensors and (old.dtype, old.shape) == (new.dtype, new.shape)
+
+
+def rehearse(module: torch.nn.Module, args: Any, kwargs: Any) -> None:
+    """A call that leaves behind only those of its changes that cannot be state."""
+    buffers = dict(module.named_buffers())
+    copies = {name: buffer.clone() for name, buffer in buffers.items()}
+    torch.func.functional_call(module, copies, args, kwargs)
+    for name, value in copies.items():
+        if not is_alike(buffers[name], value):
+            owner, _, key = name.rpartition(".")
+            setattr(module.get_submodule(owner), key, value)
+
+
 def replaces_weight(module: torch.nn.Module, change: Change) -> bool:
     """Whether it gives a buffer or a parameter a new value of the same type."""
-    old, new = change.old, change.new
     tables = (table for part in module.modules() for table in (part._buffers, part._parameters))
-    return (
-        any(change.container is table for table in tables)
-        and all(map(torch.is_tensor, (old, new)))
-        and (old.dtype, old.shape) == (new.dtype, new.shape)
-    )
+    return any(change.container is table for table in tables) and is_alike(change.old, change.new)
 
 
 def drop_if_opaque(leaf: Any) -> Any:

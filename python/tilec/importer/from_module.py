@@ -8,20 +8,27 @@ import traceback
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
+from unittest import mock
 
 import torch
-from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
+from torch.fx.experimental import symbolic_shapes
 
 from tilec.errors import Error
 from tilec.importer.flat_module import FlatModule, refuse_hidden_tensors, refuse_memory
-from tilec.importer.from_pytorch import Importer, Trace, place, summary
+from tilec.importer.from_pytorch import Importer, Shapes, place
 from tilec.importer.linalg.builder import Module
 from tilec.importer.module_call import ModuleCall, Nesting
 from tilec.importer.objects import Snapshot
-from tilec.importer.pytorch_names import users_line
+from tilec.importer.pytorch_names import users_line, without_wrapper
+from tilec.importer.traces import Trace, summary
 
 # Given an input's name, its number and its open axis, the size there in each program.
 Sizes = Callable[[str, int, int], Sequence[int]]
+
+TAKES_GRADIENTS = (
+    "the model takes gradients, and torch.export cannot trace it\n"
+    "  note: call make_fx(torch.func.grad(loss)) on examples first, and run that graph in forward"
+)
 
 
 def positional_parameters(module: torch.nn.Module) -> list[str]:
@@ -31,8 +38,9 @@ def positional_parameters(module: torch.nn.Module) -> list[str]:
 
 def refuse_training_mode(module: torch.nn.Module) -> None:
     for path, part in module.named_modules():
-        if part.training:
-            what = f"the model's part '{path}'" if path else "the model"
+        # A traced graph has its mode built in.
+        if part.training and not isinstance(part, torch.fx.GraphModule):
+            what = f"the model's part '{name}'" if (name := without_wrapper(path)) else "the model"
             raise Error(f"{what} is in training mode: call model.eval() before compiling it")
 
 
@@ -48,17 +56,15 @@ def open_axes(examples: Mapping[str, Any], axes: Mapping[str, int] | int) -> dic
     return {name: axis % examples[name].ndim for name, axis in axes.items()}
 
 
-def explain(error: Exception) -> Error:
+def explain(error: Exception, failure: str = "torch.export cannot trace the model") -> Error:
     frames = traceback.extract_tb(error.__traceback__)
     where = place("", users_line([(frame.filename, frame.lineno or 0) for frame in frames]))
-    if isinstance(error, GuardOnDataDependentSymNode):
+    if isinstance(error, symbolic_shapes.GuardOnDataDependentSymNode):
         return Error(
             f"a branch or a shape {where} depends on data\n"
             "  note: use torch.where or torch.cond for a branch, and a mask for a shape"
         )
-    return Error(
-        f"torch.export cannot trace the model: {summary(error)}\n  note: it failed {where}"
-    )
+    return Error(f"{failure}: {summary(error)}\n  note: it failed {where}")
 
 
 def export(flat: FlatModule, examples: Mapping[str, Any], axes: Mapping[str, int]) -> Trace:
@@ -83,14 +89,20 @@ def export(flat: FlatModule, examples: Mapping[str, Any], axes: Mapping[str, int
     except Error:
         raise
     except Exception as error:  # Tracing runs the user's code.
+        frames = traceback.extract_tb(error.__traceback__)
+        if flat.aids().saw_gradients or any(f.name == "grad_and_value_impl" for f in frames):
+            raise Error(TAKES_GRADIENTS) from error
         raise explain(error) from error
     return Trace(program, list(examples), flat.call().result.names)
 
 
 @contextlib.contextmanager
 def without_graph_dumps() -> Iterator[None]:
-    """When it fails, the exporter prints all that it has traced."""
-    with contextlib.redirect_stderr(io.StringIO()) as printed:
+    """When it fails, the exporter prints all that it has traced, and logs its own symbols."""
+    with (
+        contextlib.redirect_stderr(io.StringIO()) as printed,
+        mock.patch.object(symbolic_shapes.log, "disabled", True),
+    ):
         yield
     sys.stderr.write(printed.getvalue())
 
@@ -126,16 +138,28 @@ def describe_call(
 
 def shapes_of_programs(
     examples: Mapping[str, torch.Tensor], axes: Mapping[str, int], sizes: Sizes
-) -> list[tuple[tuple[int, ...], ...]]:
+) -> list[Shapes]:
     names = list(examples)
     columns = [sizes(name, names.index(name), axis) for name, axis in axes.items()]
-    programs = []
+    programs: list[Shapes] = []
     for row in dict.fromkeys(zip(*columns, strict=False)):
         shapes = {name: list(tensor.shape) for name, tensor in examples.items()}
         for (name, axis), size in zip(axes.items(), row, strict=True):
             shapes[name][axis] = size
-        programs.append(tuple(map(tuple, shapes.values())))
+        programs.append(list(shapes.values()))
     return programs
+
+
+def suitability(general: Trace, cases: Sequence[Shapes]) -> list[bool]:
+    """Whether the trace can be lowered, and then holds, for each of these shapes of its inputs."""
+    if not cases:
+        return []
+    try:
+        # Decomposing adds to what is assumed.
+        Importer().add(general)
+    except Error:
+        return [False] * len(cases)
+    return [general.guards.hold_for(shapes) for shapes in cases]
 
 
 def import_module(
@@ -154,7 +178,7 @@ def import_module(
     general, special = trace(call, examples, axes), []
     cases = shapes_of_programs(examples, axes, dynamic[1]) if dynamic else []
     result = call.result
-    for shapes, suits in zip(cases, general.suits(cases) if cases else [], strict=True):
+    for shapes, suits in zip(cases, suitability(general, cases), strict=True):
         if not suits:
             pairs = zip(examples.items(), shapes, strict=True)
             special.append((shapes, trace(call, {n: x.new_zeros(s) for (n, x), s in pairs})))

@@ -1,7 +1,5 @@
 """The front end for files that `torch.export.save` wrote."""
 
-import warnings
-import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,17 +13,18 @@ from torch.utils import _pytree as pytree
 from tilec.arrays import as_numpy
 from tilec.errors import Error
 from tilec.importer import check_dims
-from tilec.importer.from_pytorch import (
-    Importer,
+from tilec.importer.from_pytorch import Importer
+from tilec.importer.linalg.builder import Module
+from tilec.importer.module_call import as_tensor
+from tilec.importer.pt2_archive import load
+from tilec.importer.pytorch_names import leaves_by_path, module_path, result_name
+from tilec.importer.traces import (
     Trace,
     is_users_tensor,
     placeholders,
     summary,
     updates_statistics,
 )
-from tilec.importer.linalg.builder import Module
-from tilec.importer.module_call import as_tensor
-from tilec.importer.pytorch_names import leaves_by_path, module_path, result_name
 
 
 def input_values(program: ExportedProgram) -> list[Any]:
@@ -98,16 +97,6 @@ def result_names(program: ExportedProgram) -> list[str]:
     return [result_name(keys) for keys, leaf in leaves if isinstance(leaf, TensorArgument)]
 
 
-def load(path: Path) -> ExportedProgram:
-    if not zipfile.is_zipfile(path):
-        raise Error(f"cannot import '{path}': it is not an archive from torch.export.save")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return torch.export.load(path)
-    except Exception as error:
-        raise Error(f"cannot import '{path}': {summary(error)}") from error
-
-
 def read_pt2(path: Path, dims: Mapping[str, int]) -> Module:
     program = load(path)
     refuse_training_mode(program)
@@ -115,7 +104,10 @@ def read_pt2(path: Path, dims: Mapping[str, int]) -> Module:
     if dims:
         program = with_fixed_dims(program, dims)
     elif program._guards_code:
-        check_guards(program, input_values(program))
+        try:
+            check_guards(program, input_values(program))
+        except Exception as error:
+            raise Error(f"cannot read the guards of '{path}': {summary(error)}") from error
     importer = Importer()
     importer.add(Trace(program, *names))
     return importer.module

@@ -16,7 +16,7 @@ OUR_FOLDER = Path(__file__).parent.parent
 
 
 def without_wrapper(path: str) -> str:
-    return path.removeprefix(WRAPPED).removeprefix(".")
+    return ".".join(part for part in path.split(".") if part != WRAPPED)
 
 
 def module_path(node: torch.fx.Node) -> str:
@@ -28,7 +28,8 @@ def module_path(node: torch.fx.Node) -> str:
 def is_users(name: str) -> bool:
     """PyTorch gives the code that it generates names like `<eval_with_key>.3`."""
     folders = (TORCH_FOLDER, OUR_FOLDER)
-    return not name.startswith("<eval") and not any(map(Path(name).is_relative_to, folders))
+    is_generated = name.startswith(("<eval", "<string>"))
+    return not is_generated and not any(map(Path(name).is_relative_to, folders))
 
 
 def users_line(frames: Sequence[tuple[str, int]]) -> tuple[str, int] | None:

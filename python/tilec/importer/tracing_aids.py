@@ -3,11 +3,13 @@
 import contextlib
 import inspect
 import itertools
+import re
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
+from torch._subclasses.fake_tensor import is_fake
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 from torch.overrides import TorchFunctionMode
 
@@ -46,7 +48,47 @@ def assign(x: torch.Tensor, index: Any, value: Any) -> None:
         x[index] = value
 
 
+def replace_data(x: torch.Tensor, value: torch.Tensor) -> None:
+    raise NotImplementedError("it assigns to a tensor's .data; use copy_()")
+
+
+def dropout(x: torch.Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Any:
+    """When it drops nothing it gives x itself, and not the exporter's copy."""
+    return torch.nn.functional.dropout(x, p, training, inplace) if training and p else x
+
+
+def set_grad_enabled(is_on: bool) -> None:
+    """The exporter takes long over a switch, even one that changes nothing."""
+    if is_on != torch.is_grad_enabled():
+        torch._C._set_grad_enabled(is_on)
+
+
+SUBSTITUTES: dict[Callable[..., Any], Callable[..., Any]] = {
+    torch._C._set_grad_enabled: set_grad_enabled,
+    torch.nn.functional.dropout: dropout,
+    torch.Tensor.__setitem__: assign,
+    # The exporter loses track of a tensor at `.data`.
+    torch.Tensor.data.__get__: torch.Tensor.detach,
+    torch.Tensor.data.__set__: replace_data,
+}
+
+
+def writes_to_real_tensor(func: Callable[..., Any], args: Sequence[Any]) -> bool:
+    """Inputs, buffers and parameters are fake while they are traced. Another would be changed."""
+    is_write = re.fullmatch(WRITES, getattr(func, "__name__", ""))
+    return bool(is_write and args) and torch.is_tensor(args[0]) and not is_fake(args[0])
+
+
+WRITES = (
+    r"(?!requires_grad_)[a-z]\w*[^_]_(\.\w+)?|__(setitem|i(add|sub|mul|div|truediv|floordiv))__"
+)
+BACKWARD = (torch.Tensor.backward, torch.autograd.backward, torch.autograd.grad)
+
+
 class TracingAids(TorchFunctionMode):
+    # The exporter traces few backward passes, and does not say so.
+    saw_gradients = False
+
     def __torch_function__(
         self,
         func: Callable[..., Any],
@@ -57,9 +99,14 @@ class TracingAids(TorchFunctionMode):
         # Dynamo traces the sides of a `torch.cond`, and this function with them.
         if torch.compiler.is_dynamo_compiling():
             return func(*args, **kwargs or {})
+        self.saw_gradients |= func in BACKWARD
+        if writes_to_real_tensor(func, args):
+            raise NotImplementedError(
+                "it writes to a tensor that is no buffer; use register_buffer"
+            )
         # The exporter itself records only the lines of functions that are called `forward`.
         with recording(users_frame()):
-            return (assign if func is torch.Tensor.__setitem__ else func)(*args, **kwargs or {})
+            return SUBSTITUTES.get(func, func)(*args, **kwargs or {})
 
 
 class Replay(torch.nn.Module):

@@ -193,24 +193,6 @@ def test_a_weight_may_be_called_main():
     assert_close(tilec.compile(model, x, tiles=4)(x), model(x))
 
 
-def test_the_backend_refuses_to_change_an_input():
-    with pytest.raises(tilec.Error, match="changes one of its inputs"):
-        on_tilec(nn.ReLU(inplace=True))(torch.randn(3))
-
-
-def test_state_is_refused():
-    class Counter(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.calls = nn.Buffer(torch.zeros(1))
-
-        def forward(self, x):
-            return x + self.calls.add_(1)
-
-    with pytest.raises(tilec.Error, match="changes 'calls'"):
-        tilec.compile(Counter().eval(), torch.ones(2))
-
-
 def test_a_shape_that_depends_on_data_is_refused():
     class Positive(nn.Module):
         def forward(self, x):

@@ -73,6 +73,34 @@ def test_writes_through_views():
     assert_agrees(written, torch.randn(4, 3))
 
 
+def seen_by_an_earlier_view(x):
+    y = x + 1
+    row = y[0]
+    return y.mul_(2), row
+
+
+def seen_through_dropout(x):
+    y = x + 1
+    F.dropout(y, training=False).add_(1)
+    return y.type_as(x).relu_(), y
+
+
+def unseen(x):
+    y, z = (x * 2).relu_(), (x + 1).t()
+    return y.add_(x).index_fill_(0, torch.tensor([1]), 5), z.sub_(1), x.add_(1) * 2
+
+
+def of_another_type(x):
+    return x.clone().lt_(0.1), x.half().add_(x * 1e-3)
+
+
+@pytest.mark.parametrize(
+    "function", [seen_by_an_earlier_view, seen_through_dropout, unseen, of_another_type]
+)
+def test_writes_to_whole_tensors(function):
+    assert_agrees(function, torch.randn(4, 3))
+
+
 def test_scatters_along_any_axis():
     def scattered(x, rows):
         values, index = x.topk(2)
@@ -239,6 +267,19 @@ def test_gradients_that_a_model_takes_itself():
 
     inputs = torch.randn(2, 4, 10, 9), torch.randn(6, 2, 3, 3)
     graph = torch.fx.experimental.proxy_tensor.make_fx(torch.func.grad(loss, (0, 1)))(*inputs)
+    assert_agrees(graph, *inputs)
+
+
+@pytest.mark.parametrize("is_causal", [False, True])
+def test_gradients_of_attention(is_causal):
+    def loss(*operands):
+        mask = None if is_causal else torch.arange(5) < torch.arange(3)[:, None] * 2
+        options = {"is_causal": is_causal, "scale": 0.3 if is_causal else None, "enable_gqa": True}
+        return F.scaled_dot_product_attention(*operands, mask, **options).sin().sum()
+
+    inputs = torch.randn(2, 4, 3, 8), *torch.randn(2, 2, 2, 5, 8)
+    graph = torch.fx.experimental.proxy_tensor.make_fx(torch.func.grad(loss, (0, 1, 2)))(*inputs)
+    assert "flash_attention_for_cpu_backward" in graph.code
     assert_agrees(graph, *inputs)
 
 

@@ -1,7 +1,9 @@
 """What a trace assumes: about sizes, about the objects around a model, and about its operators."""
 
+import dataclasses
 import re
 import warnings
+import zipfile
 from collections import OrderedDict
 from types import SimpleNamespace
 
@@ -107,6 +109,33 @@ def test_the_sizes_that_an_export_relates_are_checked(tmp_path):
             tilec.compile(file, tuple(map(torch.ones, sizes)), tiles=4)
 
 
+@pytest.mark.parametrize("library", ["torch", "transformers"])
+def test_an_export_opens_without_the_class_of_its_result(tmp_path, library):
+    @dataclasses.dataclass
+    class Result(pytest.importorskip(library).utils.ModelOutput if library != "torch" else object):
+        unused: torch.Tensor = None
+        logits: torch.Tensor = None
+        states: tuple = None
+
+    if library == "torch":
+        torch.export.register_dataclass(Result, serialized_type_name="elsewhere.Result")
+    x = Result(logits=torch.randn(2, 16)).logits
+    model = Function(lambda x: Result(logits=x + 1, states=(x * 2,)))
+    file = save(model, tmp_path / "model.pt2", x)
+    torch.utils._pytree._deregister_pytree_node(Result)
+    results = tilec.compile(file, x, verify=[x], tiles=4)(x)
+    assert_close((results["logits"], results["states.0"]), (x + 1, x * 2))
+
+
+def test_a_damaged_export_gets_one_line(tmp_path, capfd):
+    with zipfile.ZipFile(tmp_path / "model.pt2", "w") as archive:
+        archive.writestr("model/other", "")
+    with pytest.raises(tilec.Error, match="cannot import") as error:
+        tilec.compile(tmp_path / "model.pt2")
+    assert "above" not in str(error.value)
+    assert capfd.readouterr().err == ""
+
+
 class Remembering(nn.Module):
     def __init__(self, step, memory):
         super().__init__()
@@ -146,6 +175,14 @@ def test_an_attribute_that_a_later_answer_reads_is_refused(step, memory):
     with pytest.raises(tilec.Error, match=r"changes 'memory(.|\n)*register_buffer"):
         tilec.compile(model, torch.ones(2))
     assert repr(model.memory) == repr(memory())
+
+
+def test_a_write_to_a_tensor_that_is_no_buffer_is_refused():
+    for memory in (torch.zeros(2), SimpleNamespace(total=torch.zeros(2))):
+        model = Remembering(lambda m, x: getattr(m.memory, "total", m.memory).add_(1) + x, memory)
+        with pytest.raises(tilec.Error, match="buffer"):
+            tilec.compile(model, torch.ones(2))
+        assert not getattr(memory, "total", memory).any()
 
 
 def test_an_attribute_may_record_or_cache():

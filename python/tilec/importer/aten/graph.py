@@ -29,7 +29,8 @@ from tilec.importer.pytorch_names import module_path, source_line
 
 aten = torch.ops.aten
 READS_A_NUMBER = (aten.item.default, aten._local_scalar_dense.default)
-TAKES_A_SELECTION = ("index_put", "_to_copy", "to", "clone", "alias", "detach")
+COPIES = ("_to_copy", "to", "clone", "alias", "detach")
+READS_A_SELECTION = "it reads x[mask], whose shape depends on data; use torch.where"
 # Decompositions that go deeper than this go round in a circle.
 DEEPEST = 24
 
@@ -42,13 +43,20 @@ def traced(node: Node) -> Any:
     return node.meta.get("val")
 
 
-def needed_nodes(graph: Graph) -> set[Node]:
-    """Those that a result depends on, and the assertions about sizes."""
-    needed = set[Node]()
+def needed_nodes(graph: Graph, results: Sequence[Any]) -> set[Node]:
+    """Those that these results depend on, and the assertions about sizes."""
+    needed = {x for x in results if isinstance(x, Node)}
     for node in reversed(graph.nodes):
-        if node in needed or node.op == "output" or node.target is aten._assert_scalar.default:
+        if node in needed or node.target is aten._assert_scalar.default:
             needed |= {node, *node.all_input_nodes}
     return needed
+
+
+def used_results(node: Node) -> set[int] | None:
+    """Of an operator that has several."""
+    if not isinstance(traced(node), tuple | list):
+        return None
+    return {user.args[1] for user in node.users if user.target is operator.getitem and user.users}
 
 
 def operator_name(node: Node) -> str:
@@ -64,9 +72,13 @@ class Lowering:
         # Masks by how they were made, so that `x[x > 0] = y[x > 0]` has just one.
         self.masks: dict[str, Tensor] = {}
 
-    def run(self, module: GraphModule, inputs: Sequence[Any]) -> list[Any]:
-        """The graph's results. An input may be a function that makes it, if it is needed."""
-        graph, needed = module.graph, needed_nodes(module.graph)
+    def run(
+        self, module: GraphModule, inputs: Sequence[Any], used: set[int] | None = None
+    ) -> list[Any]:
+        """The graph's results, or those that are used. An input may be a function that makes it."""
+        graph = module.graph
+        results = pytree.tree_leaves(graph.output_node().args[0])
+        needed = needed_nodes(graph, [x for i, x in enumerate(results) if not used or i in used])
         pairs = zip(graph.find_nodes(op="placeholder"), inputs, strict=True)
         values = {node: x() if callable(x) else x for node, x in pairs if node in needed}
         for node in graph.nodes:
@@ -75,10 +87,9 @@ class Lowering:
                 values[node] = self.f.constant(to_numpy(value)) if torch.is_tensor(value) else value
             elif node in needed and node.op == "call_function":
                 values[node] = self.call(node, values) if self.depth else self.attempt(node, values)
-        results = pytree.tree_leaves(graph.output_node().args[0])
         if not self.depth:
             picked = (x for x in results if isinstance(values.get(x), Selection))
-            self.refusals += [(x, f"it reads x[mask], and {DEPENDS_ON_DATA}") for x in picked]
+            self.refusals += [(x, READS_A_SELECTION) for x in picked]
         return [values.get(x) if isinstance(x, Node) else x for x in results]
 
     def attempt(self, node: Node, values: dict[Node, Any]) -> Any:
@@ -171,10 +182,10 @@ class Lowering:
         nodes = in_order(op, node.args, node.kwargs)
         first = pytree.tree_leaves(wanted)[0]
         selections = [x for x in pytree.tree_leaves(operands) if isinstance(x, Selection)]
-        if selections and not (torch.Tag.pointwise in op.tags or op._opname in TAKES_A_SELECTION):
-            raise UnsupportedError(f"it reads x[mask], and {DEPENDS_ON_DATA}")
-        if selections and op._opname != "index_put":
+        if selections and (torch.Tag.pointwise in op.tags or op._opname in COPIES):
             return lower_on_selection(op, operands, nodes, selections[0], first)
+        if selections and not (op is aten.index_put.default and selections == operands[2:3]):
+            raise UnsupportedError(READS_A_SELECTION)
         # A mask as an index gives a selection, which has no shape.
         is_selecting = op is aten.index.Tensor and is_mask_among(operands[1])
         shape = () if is_selecting else tuple(map(self.symbols.extent, first.shape))
@@ -183,11 +194,9 @@ class Lowering:
 
     def conform_all(self, node: Node, results: Sequence[Any]) -> Any:
         """A spare result is left out, since PyTorch's own definitions may disagree on its shape."""
-        if not isinstance(wanted := traced(node), tuple | list):
+        wanted, used = traced(node), used_results(node)
+        if used is None:
             return self.conform(results[0], wanted) if results else None
-        used = {
-            user.args[1] for user in node.users if user.target is operator.getitem and user.users
-        }
         if any(results[i] is None and wanted[i] is not None for i in used):
             raise UnsupportedError("only its first result is supported")
         return {i: self.conform(results[i], wanted[i]) for i in used}
@@ -206,7 +215,8 @@ class Lowering:
         pairs = zip(*map(pytree.tree_leaves, (examples, (args, kwargs))), strict=True)
         self.depth += 1
         try:
-            results = self.run(parts, [value for example, value in pairs if is_traced(example)])
+            inputs = [value for example, value in pairs if is_traced(example)]
+            results = self.run(parts, inputs, used_results(node))
         finally:
             self.depth -= 1
         return self.conform_all(node, results)
@@ -226,7 +236,7 @@ def lower_on_selection(
         if isinstance(x, Selection) and (x.mask, x.axis) == (chosen.mask, chosen.axis):
             return x.whole
         if isinstance(x, Selection) or (isinstance(x, Tensor) and x.rank > behind):
-            raise UnsupportedError(f"it reads x[mask], and {DEPENDS_ON_DATA}")
+            raise UnsupportedError(READS_A_SELECTION)
         return x
 
     call = Call(chosen.whole.function, chosen.whole.shape, numpy_type(like.dtype), nodes)

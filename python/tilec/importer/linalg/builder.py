@@ -39,6 +39,11 @@ def tensor_type(shape: Sequence[Size | None], dtype: DType) -> str:
     return f"tensor<{sizes}{type_name(dtype)}>"
 
 
+def is_blank(array: np.ndarray) -> bool:
+    """Whether every bit is zero, as in an empty cache."""
+    return not array.view(f"u{array.itemsize}").any()
+
+
 def write_files(folder: Path, text: str, weights: Mapping[str, np.ndarray]) -> None:
     """Writes model.mlir and weights.safetensors, or on failure leaves both as they were."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -273,7 +278,9 @@ class Module:
         body, resources = Block(), []
         for key, declared in self.globals.items():
             value = "#ml_program.extern"
-            if key in self.embedded:
+            if key in self.embedded and is_blank(array := self.weights[key]):
+                value = f"dense<{literal(0, array.dtype)}>"
+            elif key in self.embedded:
                 value = f"dense_resource<{quoted(key)}>"
                 # The first four bytes give the alignment.
                 resources.append(f'{quoted(key)}: "0x08000000{self.weights[key].tobytes().hex()}"')
