@@ -2,13 +2,13 @@
 """Trains the demo's transformer, and writes it beside this file with images that it has not seen.
 
 Needs scikit-learn, and tilec with the `torch` extra. Run it from the root of the project.
+`train_on_chip.py` uses its model too.
 """
 
 from pathlib import Path
 
 import numpy as np
 import torch
-from sklearn.datasets import load_digits
 from torch import Tensor, nn
 
 from tilec.importer.from_module import import_module
@@ -68,6 +68,8 @@ def train(images: Tensor, labels: Tensor) -> DigitTransformer:
 
 
 def main() -> None:
+    from sklearn.datasets import load_digits
+
     torch.manual_seed(0)
     torch.set_num_threads(1)
     digits = load_digits()
