@@ -23,7 +23,7 @@ endif()
 file(MAKE_DIRECTORY "${package}")
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/tilec"
      tilec/*.py tilec/*.pyi tilec/py.typed)
-foreach(source IN LISTS sources ITEMS importer)
+foreach(source IN LISTS sources ITEMS generation importer)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/tilec/${source}" "${package}/${source}" SYMBOLIC)
 endforeach()
 file(CREATE_LINK "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" "${package}/bin" SYMBOLIC)
@@ -31,4 +31,6 @@ file(CONFIGURE OUTPUT "${package}.dist-info/METADATA"
      CONTENT "Metadata-Version: 2.1\nName: tilec\nVersion: ${PROJECT_VERSION}\n")
 file(CONFIGURE OUTPUT "${package}.dist-info/entry_points.txt"
      CONTENT "[torch_dynamo_backends]\ntilec = tilec.backend:compile_graph\n")
-configure_file(tilec-import "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tilec-import" COPYONLY)
+foreach(program tilec-generate tilec-import)
+  configure_file(tilec-import "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program}" COPYONLY)
+endforeach()

@@ -9,6 +9,7 @@ from tilec.calling import Outputs
 from tilec.compiler import compile
 from tilec.errors import DoesNotFitError, Error, MissingExtraError
 from tilec.flags import Flags
+from tilec.generation import compile_generator
 from tilec.program import Program, load
 from tilec.sweeps import sweep
 
@@ -20,6 +21,7 @@ __all__ = [
     "Outputs",
     "Program",
     "compile",
+    "compile_generator",
     "load",
     "sweep",
 ]

@@ -16,6 +16,7 @@ class MissingExtraError(Error, ImportError):
 
 
 _MODULES_OF_EXTRA = {
+    "generate": ("torch", "transformers", "safetensors", "ml_dtypes"),
     "jax": ("jax", "torch_mlir", "safetensors", "ml_dtypes"),
     "mlir": ("torch_mlir", "safetensors", "ml_dtypes"),
     "onnx": ("onnx", "onnxruntime", "safetensors", "ml_dtypes"),

@@ -15,11 +15,11 @@ class Flags(TypedDict, total=False):
 
     weights: StrPath
     no_weights: bool
-    entry: str
+    entry: str | Sequence[str]
     # A file, or what its JSON would hold.
     target: StrPath | Mapping[str, Any]
     plan: StrPath | Mapping[str, Any]
-    set: Mapping[str, float | str]
+    set: Mapping[str, float | str] | Sequence[str]
     tiles: int
     chips: int
     precision: Literal["f32", "f16", "f8"] | None
@@ -69,8 +69,8 @@ def spell(keyword: str, value: Any, scratch: Path) -> list[str]:
             return [flag]
         case "shape", {}:
             values = [f"{name}={spell_shape(shape)}" for name, shape in value.items()]
-        case "shape", [*shapes]:
-            values = shapes
+        case "shape" | "entry" | "set", [*each]:
+            values = each
         case "set", {}:
             values = [f"{key}={setting}" for key, setting in value.items()]
         case "dynamic", [*sizes]:

@@ -1,0 +1,5 @@
+import sys
+
+from tilec.generation.command import main
+
+sys.exit(main())
