@@ -9,7 +9,7 @@ import pytest
 
 from compiling import read_json, repeat_counts, run_package, run_text, tilec
 from models import save_weights
-from programs import run
+from programs import ROOT, run
 
 pytestmark = pytest.mark.usefixtures("scratch_folder")
 
@@ -175,3 +175,15 @@ def test_state_survives_stopping_and_resuming(level):
     tilec(source="stop.mlir")
     run_package([x, np.True_], *KEEP[2:])
     np.testing.assert_array_equal(load_state()["b"], 1 + x)
+
+
+def test_the_sample_of_format_2_still_runs():
+    package = ROOT / "test/samples/version-2.pkg"
+    x = np.arange(1024, dtype=np.float32).reshape(32, 32)
+    np.save("x.npy", x)
+    flags = ["--check", "--stats", "stats.json", "--input", "x.npy", *KEEP[2:]]
+    run("tile-sim", package, "--entry", "add", *flags)
+    # By the reference checker, with a timetable whose makespan is 285.
+    assert read_json("stats.json")["cycles"] == 10_959
+    run("tile-sim", package, "--entry", "read", *KEEP, "--output-dir", ".")
+    np.testing.assert_array_equal(np.load("output_0.npy"), 1 + 4 * (x + x.T))

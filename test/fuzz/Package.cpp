@@ -37,7 +37,11 @@ void fuzz(FuzzInput input) {
     if (!std::ranges::all_of(executable.programs,
                              [&](const Program &program) { return isQuick(executable, program); }))
       return RunResult();
-    return Simulator(package, {.check = true}).run(zerosFor(executable.programs.front()));
+    Simulator simulator(package, {.check = true});
+    RunResult result;
+    for (const Program &program : executable.programs)
+      result = simulator.run(zerosFor(program), {.entry = program.entry});
+    return result;
   });
 }
 

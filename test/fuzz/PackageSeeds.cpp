@@ -12,12 +12,14 @@ int main(int argc, char **argv) {
     if (argc != 2)
       throw Error("expected one argument, a folder", ExitCode::Usage);
     createFolder(argv[1]);
-    auto write = [&](std::string_view name, const Executable &executable) {
+    auto write = [&](std::string_view name, const Executable &executable,
+                     decltype(&Layers::produce) produce = Layers::produce) {
       verify(executable);
-      writePackage(fmt::format("{}/{}.pkg", argv[1], name), executable, Layers::produce);
+      writePackage(fmt::format("{}/{}.pkg", argv[1], name), executable, produce);
     };
 
     write("layers", Layers().executable);
+    write("state", Accumulator().executable, Accumulator::produce);
     write("moves", RandomMoves(1).executable);
     RandomCalls calls(1, 5);
     for (size_t index = 0; index < 4 * enumNames(Kernel()).size(); ++index) {
