@@ -2,6 +2,7 @@
 #include "mlir/IR/AsmState.h"
 #include "tilec/Compiler/Passes.h"
 #include "tilec/Conversion/Lowerings.h"
+#include "tilec/Formats/ImportedFile.h"
 #include "tilec/Package/Verify.h"
 #include "tilec/Schedule/Link.h"
 #include "tilec/Support/FileTransaction.h"
@@ -90,7 +91,7 @@ void compile(const CompileOptions &options) {
   Job job(options);
   if (!options.mlirFlags.empty())
     applyMlirFlags(job);
-  std::optional<ImportedModel> imported;
+  std::optional<ImportedFile> imported;
   Lowered lowered;
   std::string usualWeights =
       std::filesystem::path(options.model).replace_filename("weights.safetensors");
@@ -100,7 +101,7 @@ void compile(const CompileOptions &options) {
       .commitAfter(
           [&] {
             Progress progress("compiling");
-            imported.emplace(job.options);
+            job.options.model = imported.emplace(options.model).path();
             lowered = runPipeline(job);
             writeFiles(job, lowered);
           },

@@ -78,58 +78,99 @@ std::string checkedRemedies(const CompileOptions &options, const MemoryUse &memo
   return llvm::join(found, ", ");
 }
 
+/// The operation at which most bytes are live, and those values, largest first.
+struct Peak {
+  OperationInfo operation;
+  std::vector<Buffer> values;
+};
+
+Peak peakOf(const Lowered &lowered) {
+  Peak peak{lowered.crowdedOperation.value_or(OperationInfo{}), lowered.crowd};
+  if (!lowered.image)
+    return peak;
+  const MemoryUse &memory = lowered.memory;
+  const Program &program = lowered.image->executable.programs[memory.program];
+  if (size_t(memory.peakOrigin) < program.operations.size())
+    peak.operation = program.operations[memory.peakOrigin];
+  else if (!program.operations.empty())
+    peak.operation = program.operations.back();
+  for (int32_t buffer : memory.liveBuffers)
+    peak.values.push_back(program.buffers[buffer]);
+  return peak;
+}
+
+/// One use of the fullest tile's memory.
+struct Part {
+  std::string_view name;
+  int64_t bytes = 0;
+  /// Over the whole machine, where a user would know that figure.
+  int64_t totalBytes = 0;
+};
+constexpr std::string_view transients = "transient values";
+
+/// Largest first, and none is empty.
+std::vector<Part> partsOf(const MemoryUse &memory) {
+  std::vector<Part> parts = {{"resident weights", memory.residentBytes, memory.totalResidentBytes},
+                             {"state", memory.stateBytes, memory.totalStateBytes},
+                             {transients, memory.arenaBytes},
+                             {"code and runtime", memory.codeBytes + memory.runtimeBytes},
+                             {"exchange tables", memory.tableBytes}};
+  std::erase_if(parts, [](const Part &part) { return part.bytes == 0; });
+  std::ranges::stable_sort(parts, std::greater(), &Part::bytes);
+  return parts;
+}
+
+std::string textOf(const Part &part) {
+  return fmt::format("{} bytes of {}{}", withCommas(part.bytes), part.name,
+                     part.totalBytes ? " (" + humanBytes(part.totalBytes) + " over all tiles)"
+                                     : "");
+}
+
+std::string shortageText(const MemoryUse &memory, const Part &largest) {
+  if (memory.peakTileBytes > memory.capacity)
+    return fmt::format("the most room goes to {}; its smallest plan needs {} bytes a tile, and "
+                       "there are {} ({} short)",
+                       largest.name, withCommas(memory.peakTileBytes), withCommas(memory.capacity),
+                       withCommas(memory.shortfall));
+  return fmt::format("its smallest plan is {} bytes short of {}", withCommas(memory.shortfall),
+                     memory.regionOverflow
+                         ? "room for code and exchange tables, which must lie in region 0"
+                         : "memory that the matrix unit can write");
+}
+
+std::string valuesText(llvm::ArrayRef<Buffer> values) {
+  auto text = [](const Buffer &value) {
+    return fmt::format("{} ({} bytes a tile)", printable(value.name), withCommas(value.bytes));
+  };
+  return llvm::join(llvm::map_range(values.take_front(3), text), ", ");
+}
+
 } // namespace
 
 Error explainOverflow(const Job &job, const Lowered &lowered) {
   const MemoryUse &memory = lowered.memory;
-  OperationInfo culprit = lowered.crowdedOperation.value_or(OperationInfo{});
-  std::vector<Buffer> crowd = lowered.crowd;
-  if (lowered.image) {
-    const Program &program = lowered.image->executable.programs[memory.program];
-    if (size_t(memory.peakOrigin) < program.operations.size())
-      culprit = program.operations[memory.peakOrigin];
-    else if (!program.operations.empty())
-      culprit = program.operations.back();
-    for (int32_t buffer : memory.liveBuffers)
-      crowd.push_back(program.buffers[buffer]);
-  }
+  std::vector<Part> parts = partsOf(memory);
+  Peak peak = peakOf(lowered);
+  // Weights, state, code and tables belong to the whole model, and to no one operation.
+  bool isFull = memory.peakTileBytes > memory.capacity;
+  bool blamesOperation = !peak.operation.name.empty() &&
+                         (isFull ? parts[0].name == transients : !memory.regionOverflow);
 
-  std::string subject = culprit.name.empty() ? "the model" : "'" + printable(culprit.name) + "'";
   std::string text =
-      memory.peakTileBytes > memory.capacity
-          ? fmt::format("{} does not fit: its smallest plan needs {} bytes a tile, and there are "
-                        "{} ({} short)",
-                        subject, withCommas(memory.peakTileBytes), withCommas(memory.capacity),
-                        withCommas(memory.shortfall))
-          : fmt::format("{} does not fit: its smallest plan is {} bytes short of {}", subject,
-                        withCommas(memory.shortfall),
-                        memory.regionOverflow
-                            ? "room for code and exchange tables, which must lie in region 0"
-                            : "memory that the matrix unit can write");
-  if (memory.residentBytes >
-      memory.capacity - memory.runtimeBytes - codeBytes(job.options.target, 0))
-    text += "\n  note: the weights alone are too large, whatever the plan for this operation";
-  else if (lowered.plan.policy && lowered.plan.policy->residentBytes >= 0)
+      fmt::format("{} does not fit: {}",
+                  blamesOperation ? "'" + printable(peak.operation.name) + "'" : "the model",
+                  shortageText(memory, parts[0]));
+  text += "\n  note: the fullest tile has " + llvm::join(llvm::map_range(parts, textOf), ", ");
+  if (lowered.plan.policy && lowered.plan.policy->residentBytes >= 0)
     text += "\n  note: that plan already streams weights from the host";
-  text += fmt::format(
-      "\n  note: it has {} bytes of resident weights ({} over {}), {} of transient values, {} of "
-      "code and runtime, and {} of exchange tables",
-      withCommas(memory.residentBytes), humanBytes(memory.totalResidentBytes),
-      countOf(job.options.target.totalTiles(), "tile"), withCommas(memory.arenaBytes),
-      withCommas(memory.codeBytes + memory.runtimeBytes), withCommas(memory.tableBytes));
-  if (memory.stateBytes)
-    text += fmt::format("\n  note: and {} bytes of state ({} in all)",
-                        withCommas(memory.stateBytes), humanBytes(memory.totalStateBytes));
-  for (auto [rank, buffer] : llvm::enumerate(llvm::ArrayRef(crowd).take_front(3)))
-    text += fmt::format("{} {} ({} bytes a tile)",
-                        rank ? "," : "\n  note: the largest live values there are",
-                        printable(buffer.name), withCommas(buffer.bytes));
+  if (!peak.values.empty() && (blamesOperation || memory.arenaBytes > memory.shortfall))
+    text += "\n  note: the largest values at the peak are " + valuesText(peak.values);
   std::string remedies = checkedRemedies(job.options, memory);
   text += remedies.empty() ? "\n  note: neither a narrower precision nor a few more chips would be "
                              "enough; try a smaller batch or length"
-                           : "\n  note: these would fit: " + remedies;
-  return Error(text, ExitCode::DoesNotFit,
-               culprit.location.empty() ? job.source : culprit.location);
+                           : "\n  note: any one of these would fit: " + remedies;
+  bool hasPlace = blamesOperation && !peak.operation.location.empty();
+  return Error(text, ExitCode::DoesNotFit, hasPlace ? peak.operation.location : job.source);
 }
 
 } // namespace tilec

@@ -52,6 +52,14 @@ int64_t foreignBytes(ModuleOp module) {
   return bytes / targetOf(module).totalTiles();
 }
 
+int64_t stateBytesOf(ModuleOp module) {
+  int64_t bytes = 0;
+  for (auto expression : module.getOps<graph::ExpressionOp>())
+    if (expression.getState())
+      bytes += product(shapeOf(expression.getValue())) * sizeOf(elementOf(expression.getValue()));
+  return bytes;
+}
+
 } // namespace
 
 Fitter::Fitter(const Lowerer &lowerer, ModuleOp module, Strategy strategy)
@@ -188,15 +196,20 @@ Attempt Fitter::unlowered(const Plan &plan) {
   const Target &target = problem.target;
   const planner::Estimate &estimate = plan.estimate;
   Findings findings{.plan = planFileOf(graphs[0], plan)};
+  // The planner counts state among the residents.
+  int64_t state =
+      std::min(estimate.residentBytes, ceilDiv(stateBytesOf(module), target.totalTiles()));
   MemoryUse &memory = findings.memory;
   memory = {.fits = false,
             .capacity = target.memoryLimit - target.memoryBase,
             .runtimeBytes = target.runtimeBytes,
             .codeBytes = codeBytes(target, estimate.calls),
             .tableBytes = tableBytes(target, estimate.tableEntries),
-            .residentBytes = estimate.residentBytes,
+            .residentBytes = estimate.residentBytes - state,
             .arenaBytes = estimate.transientBytes,
-            .totalResidentBytes = estimate.residentBytes * target.totalTiles()};
+            .totalResidentBytes = (estimate.residentBytes - state) * target.totalTiles(),
+            .stateBytes = state,
+            .totalStateBytes = state * target.totalTiles()};
   memory.peakTileBytes =
       planner->reservedBytesOf(plan) + estimate.residentBytes + estimate.transientBytes;
   memory.shortfall = memory.peakTileBytes - memory.capacity;

@@ -46,19 +46,6 @@ struct Lowered : Findings {
   Module module;
 };
 
-// Frameworks.cpp
-/// Runs `tilec-import` on an ONNX or PyTorch file, and points the options at what it writes, which
-/// lasts as long as this does. Any other file is left as it is.
-class ImportedModel {
-public:
-  explicit ImportedModel(CompileOptions &options);
-  ImportedModel(const ImportedModel &) = delete;
-  ~ImportedModel();
-
-private:
-  std::string folder;
-};
-
 // Loading.cpp
 Module parseModel(Job &job);
 Level levelOf(mlir::ModuleOp module);

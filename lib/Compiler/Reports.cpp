@@ -28,6 +28,7 @@ void addCost(Json &stats, const Program &program, const Target &target) {
   ProgramCost cost = costOf(target, program);
   stats.update({{"cycles", cost.cycles},
                 {"io_cycles", cost.ioCycles},
+                {"link_bound_cycles", cost.linkBoundCycles},
                 {"streamed_bytes", cost.streamedBytes},
                 {"exchange_phases", cost.phases},
                 {"transfers", cost.transfers},
@@ -67,6 +68,16 @@ std::string statsOf(const Job &job, const Lowered &lowered, const Executable &ex
   return stats.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+MemoryEstimate estimateOf(const Lowered &lowered) {
+  const MemoryUse &memory = lowered.memory;
+  return {.codeBytes = memory.codeBytes,
+          .tableBytes = memory.tableBytes,
+          .weightBytes = memory.residentBytes,
+          .stateBytes = memory.stateBytes,
+          .transientBytes = memory.arenaBytes,
+          .tensors = lowered.crowd};
+}
+
 } // namespace
 
 void writeReports(const Job &job, const Lowered &lowered, const Error *failure) {
@@ -80,6 +91,8 @@ void writeReports(const Job &job, const Lowered &lowered, const Error *failure) 
     if (failure) {
       report.program = lowered.memory.program;
       report.doesNotFit = {failure->what(), lowered.memory.peakStep};
+      if (!lowered.image)
+        report.doesNotFit->estimate = estimateOf(lowered);
     }
     writeFile(options.report, renderReport(executable, report));
   }

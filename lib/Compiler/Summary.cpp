@@ -55,11 +55,14 @@ void printSummary(const Job &job, const Lowered &lowered) {
     logInfo(fmt::format("{} shards, {} phases, {} transfers", withCommas(shards),
                         withCommas(cost.phases), withCommas(cost.transfers)));
     text += fmt::format(
-        "modelled cycles  {} ({} at {:g} GHz){}\nmatrix units     {:.1f}% of their peak\n",
+        "modelled cycles  {} ({} at {:g} GHz){}\ninput and output {} more ({} in all)\n"
+        "matrix units     {:.1f}% of their peak\n",
         withCommas(cost.cycles), humanSeconds(double(cost.cycles) / double(target.clockHz)),
         double(target.clockHz) / 1e9,
         (hasEntries ? " for " + printable(program.entry) : "") +
             (program.size ? fmt::format(" at size {}", program.size) : ""),
+        withCommas(cost.ioCycles),
+        humanSeconds(double(cost.cycles + cost.ioCycles) / double(target.clockHz)),
         100 * cost.peakCycles / double(std::max<int64_t>(cost.cycles, 1)));
   }
   if (memory.totalStateBytes)

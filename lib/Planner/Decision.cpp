@@ -1,6 +1,8 @@
 #include "Step.h"
 #include "tilec/Support/Text.h"
 
+#include <set>
+
 namespace tilec::planner {
 
 namespace {
@@ -9,11 +11,46 @@ std::string whyItLost(const Decision &rival, const Decision &winner) {
   if (rival.overflow)
     return fmt::format("needs {} bytes more than a tile has free", withCommas(rival.overflow));
   if (rival.cycles > winner.cycles)
-    return fmt::format("about {} cycles slower", withCommas(rival.cycles - winner.cycles));
+    return fmt::format("an estimated {:.1f}% slower",
+                       std::max(0.1, 100.0 * double(rival.cycles - winner.cycles) /
+                                         double(std::max<int64_t>(1, winner.cycles))));
   if (rival.candidate->partials > winner.candidate->partials)
     return fmt::format("quicker here, but its {} partial results cost more to combine",
                        rival.candidate->partials);
   return "as quick here, but the operations around it cost more cycles or memory";
+}
+
+/// A choice in words, with any finer point in which it differs from the chosen one.
+std::string describeBeside(const Rule &rule, const Choice &choice, const Pin &chosen) {
+  Pin pin = pinOf(rule, choice);
+  std::string text = describe(rule, choice);
+  if (pin.paired != chosen.paired)
+    text += choice.paired ? ", paired" : ", not paired";
+  if (!rule.isProduct && pin.swap != chosen.swap)
+    text += ", the other element order";
+  if (choice.panelAxis >= 0 && chosen.panel &&
+      chosen.panel->first != rule.axes[choice.panelAxis].name)
+    text += ", with the panels along " + rule.axes[choice.panelAxis].name;
+  if (pin.grid == chosen.grid && pin.blocks != chosen.blocks)
+    text += ", other blocks";
+  return text;
+}
+
+/// The search keeps one choice several times, after different choices for earlier operations.
+std::vector<Rejection> rejectionsOf(const Decision &winner) {
+  const Signature &signature = winner.catalogue->signature;
+  const Choice &chosen = winner.candidate->choice;
+  Rule chosenRule = ruleFor(signature, chosen);
+  Pin chosenPin = pinOf(chosenRule, chosen);
+  std::set<std::string> shown = {describe(chosenRule, chosen)};
+  std::vector<Rejection> rejections;
+  for (const Decision &rival : *winner.rivals) {
+    const Choice &choice = rival.candidate->choice;
+    Rule rule = ruleFor(signature, choice);
+    if (std::string text = describeBeside(rule, choice, chosenPin); shown.insert(text).second)
+      rejections.push_back({text, whyItLost(rival, winner), rival.cycles, pinOf(rule, choice)});
+  }
+  return rejections;
 }
 
 } // namespace
@@ -29,15 +66,8 @@ Placement placementOf(const Decision &decision, const Router &router) {
     placement.routes.push_back(
         {way.kind, way.stage == noLayout ? std::nullopt : std::optional(router[way.stage])});
   placement.cycles = decision.cycles;
-  if (!decision.rivals)
-    return placement;
-
-  for (const Decision &rival : *decision.rivals)
-    if (const Choice &choice = rival.candidate->choice; rival.candidate != &chosen) {
-      Rule rule = ruleFor(placement.signature, choice);
-      placement.rejected.push_back(
-          {describe(rule, choice), whyItLost(rival, decision), rival.cycles, pinOf(rule, choice)});
-    }
+  if (decision.rivals)
+    placement.rejected = rejectionsOf(decision);
   return placement;
 }
 

@@ -2,6 +2,7 @@
 #include "tilec/Conversion/Lowerings.h"
 #include "tilec/Dialect/Mid/Transforms.h"
 #include "tilec/Ops/LocalProgram.h"
+#include "tilec/Support/Text.h"
 
 using namespace mlir;
 
@@ -41,6 +42,24 @@ void distribute(const LocalCall &local, const Layout &grid, const Target &target
     if (counter)
       call.call.counters[0].start += counter;
   }
+}
+
+/// What a moved value is for, as a report calls it.
+std::string roleOf(mid::RedistributeOp op) {
+  if (op.getReason() != Reason::Inputs)
+    return op.getReason() == Reason::PartialSums ? "partial results" : "copy in another layout";
+  constexpr std::array attentionRoles = {"query", "key", "value", "bias"};
+  for (OpOperand &use : op->getUses()) {
+    // The start of a run over chunks lacks some operands, so it numbers the rest differently.
+    auto user = dyn_cast<mid::ComputeOp>(use.getOwner());
+    if (!user || user.getStart())
+      continue;
+    Task task = user.getSignature().task;
+    if (size_t index = use.getOperandNumber(); task.operands.size() > std::max<size_t>(index, 1))
+      return task.kind == TaskKind::Attention ? attentionRoles.at(index)
+                                              : fmt::format("operand {}", index);
+  }
+  return "operand";
 }
 
 class Lowering {
@@ -112,8 +131,10 @@ private:
   /// The first value in a buffer names it.
   Place allocate(Value value, StringRef name) {
     Place place = places.placeOf(value);
+    const Layout &layout = layoutOf(value);
     if (Address &start = buffers[place.buffer]; !start.buffer)
-      start.buffer = createBuffer(name, places.buffers[place.buffer].bytes, layoutOf(value));
+      start.buffer = createBuffer(name.str() + " " + typeText(layout.shape(), layout.type),
+                                  places.buffers[place.buffer].bytes, layout);
     return place;
   }
 
@@ -176,10 +197,7 @@ private:
   void lower(mid::RedistributeOp op) {
     if (places.placeOf(op) == places.placeOf(op.getSources()[0]))
       return;
-    Address to = addressOf(
-        allocate(op, label(op.getReason() == Reason::PartialSums ? "partial results"
-                           : op.getReason() == Reason::Inputs    ? "operand"
-                                                                 : "copy in another layout")));
+    Address to = addressOf(allocate(op, label(roleOf(op))));
     Shape offsets(op.getSources().size() > 1 ? layoutOf(op).axes.size() : 0, 0);
     for (auto [piece, source] : llvm::enumerate(op.getSources())) {
       MoveSpec spec{layoutOf(source), op.getView(piece), layoutOf(op),

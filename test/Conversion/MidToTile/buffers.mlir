@@ -10,7 +10,7 @@
 #byHalves = {blocks = [4], grid_order = [0]}
 
 // CHECK-LABEL: @in_place
-// CHECK-NEXT: %[[X:.*]] = tile.alloc "input x" tiles 2 {{.*}}: !tile.buffer<16>
+// CHECK-NEXT: %[[X:.*]] = tile.alloc "input x 8xf32" tiles 2 {{.*}}: !tile.buffer<16>
 // CHECK-NEXT: tile.host %[[X]]
 // CHECK-NEXT: tile.compute(%[[X]]) [
 // CHECK-NEXT:   kernel = "map", {{.*}} width = 4, {{.*}} tiles = [0, 1]}
@@ -23,8 +23,8 @@ func.func @in_place() attributes {tilec.interface = #ports} {
 }
 
 // CHECK-LABEL: @operand_needed_later
-// CHECK-NEXT: %[[X:.*]] = tile.alloc "input x"
-// CHECK:      %[[Y:.*]] = tile.alloc "result" tiles 2 {{.*}}: !tile.buffer<16>
+// CHECK-NEXT: %[[X:.*]] = tile.alloc "input x 8xf32"
+// CHECK:      %[[Y:.*]] = tile.alloc "result 8xf32" tiles 2 {{.*}}: !tile.buffer<16>
 // CHECK-NEXT: tile.compute(%[[X]], %[[Y]])
 func.func @operand_needed_later() attributes {tilec.interface = #ports} {
   %x = mid.input 0 <[8] -> [d0]> : !halves
@@ -48,7 +48,7 @@ func.func @free_reshape() attributes {tilec.interface = #ports} {
 
 // The second piece starts after the first one's 3 values.
 // CHECK-LABEL: @concatenation
-// CHECK:      %[[Y:.*]] = tile.alloc "copy in another layout" tiles 1 {{.*}}: !tile.buffer<32>
+// CHECK:      %[[Y:.*]] = tile.alloc "copy in another layout 8xf32" tiles 1 {{.*}}: !tile.buffer<32>
 // CHECK-NEXT: tile.move %[[X:.*]] into %[[Y]] {{.*}} offsets = [0],
 // CHECK-NEXT: tile.move %[[X]] into %[[Y]] {{.*}} offsets = [3],
 func.func @concatenation() attributes {tilec.interface = #ports} {
@@ -77,8 +77,8 @@ func.func @carried_in_place() attributes {tilec.interface = #ports} {
 }
 
 // CHECK-LABEL: @starting_value_needed_later
-// CHECK-NEXT: %[[X:.*]] = tile.alloc "input x"
-// CHECK:      %[[CARRIED:.*]] = tile.alloc "carried"
+// CHECK-NEXT: %[[X:.*]] = tile.alloc "input x 8xf32"
+// CHECK:      %[[CARRIED:.*]] = tile.alloc "carried 8xf32"
 // CHECK-NEXT: tile.move %[[X]] into %[[CARRIED]]
 // CHECK-NEXT: tile.repeat 3 {
 // CHECK-NEXT:   tile.compute(%[[CARRIED]])
@@ -97,7 +97,7 @@ func.func @starting_value_needed_later() attributes {tilec.interface = #ports} {
 // Three copies, through a buffer of its own.
 // CHECK-LABEL: @values_change_places
 // CHECK:      tile.repeat 3 {
-// CHECK-NEXT:   %[[SPARE:.*]] = tile.alloc "copy"
+// CHECK-NEXT:   %[[SPARE:.*]] = tile.alloc "copy 8xf32"
 // CHECK-NEXT:   tile.move %[[ONE:.*]] into %[[SPARE]]
 // CHECK-NEXT:   tile.move %[[OTHER:.*]] into %[[ONE]]
 // CHECK-NEXT:   tile.move %[[SPARE]] into %[[OTHER]]

@@ -17,12 +17,12 @@ graph.expression @w {
 }
 
 // A chunk of x is 4 × 16 × 2 = 128 bytes, and one of the weights 16 × 16 × 2 = 512.
-// CHECK:      %[[X:.*]] = tile.alloc "input x" {{.*}}: !tile.buffer<384>
+// CHECK:      %[[X:.*]] = tile.alloc "input x 4x48xf16" {{.*}}: !tile.buffer<384>
 // CHECK:      kernel = "fill"
 // CHECK:      tile.repeat 3 {
-// CHECK-NEXT:   %[[LEFT:.*]] = tile.alloc "operand" {{.*}}: !tile.buffer<128>
+// CHECK-NEXT:   %[[LEFT:.*]] = tile.alloc "operand 0 4x48xf16" {{.*}}: !tile.buffer<128>
 // CHECK-NEXT:   tile.move %[[X]] into %[[LEFT]] {advance = [128],
-// CHECK-NEXT:   %[[W:.*]] = tile.alloc "weights" {{.*}}: !tile.buffer<512>
+// CHECK-NEXT:   %[[W:.*]] = tile.alloc "weights 16x48xf16" {{.*}}: !tile.buffer<512>
 // CHECK-NEXT:   tile.fetch {{.*}} into %[[W]]
 // CHECK-NEXT:   tile.compute(%[[LEFT]], %[[W]], %{{.*}}) [
 // CHECK-NEXT:     accumulate = true, inner = 16, kernel = "gemm", {{.*}} rows = 4, width = 16,
