@@ -5,6 +5,7 @@
 #include "MemoryProfile.h"
 #include "Page.h"
 #include "Steps.h"
+#include "TimetablePicture.h"
 #include "tilec/Package/Package.h"
 #include "tilec/Target/Timing.h"
 
@@ -201,6 +202,20 @@ private:
     });
   }
 
+  Json timetable(const ExchangeStep &phase, const StepCost &stepCost) const {
+    if (stepCost.makespan == 0)
+      return nullptr;
+    TimetablePicture picture = pictureOf(target, phase, stepCost.makespan, cost.phases);
+    auto row = [](const TimetableRow &row) -> Json {
+      return {{"tile", row.tile}, {"sending", row.sending}, {"receiving", row.receiving}};
+    };
+    return {{"makespan", stepCost.makespan},
+            {"fixedCycles", timing::exchange(0)},
+            {"busiestSide", picture.isBusiestSending ? "sending" : "receiving"},
+            {"cyclesPerColumn", picture.cyclesPerColumn},
+            {"rows", arrayOf(picture.rows, row)}};
+  }
+
   Json step(size_t index) const {
     const StepCost &stepCost = cost.steps[index];
     auto share = [&](const CostShare &share) -> Json {
@@ -223,7 +238,9 @@ private:
       step.update({{"moves", moves(*phase)},
                    {"receivedBytes", stepCost.receivedBytes},
                    {"transfers", stepCost.transfers},
-                   {"linkCycles", stepCost.linkCycles}});
+                   {"linkCycles", stepCost.linkCycles},
+                   {"load", stepCost.load},
+                   {"timetable", timetable(*phase, stepCost)}});
     if (const auto *repeat = std::get_if<RepeatStep>(&program.steps[index]))
       step["count"] = repeat->count;
     return step;

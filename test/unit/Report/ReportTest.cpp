@@ -86,6 +86,20 @@ TEST(Report, GivesAPhasesProvenance) {
   EXPECT_EQ(dataOf(executable)["steps"][2]["moves"], Json::array({expected}));
 }
 
+TEST(Report, DrawsAPhasesTimetable) {
+  Json timetable = dataOf(sample::executable())["steps"][2]["timetable"];
+  EXPECT_EQ(timetable["makespan"], 190);
+  EXPECT_EQ(timetable["cyclesPerColumn"], 2);
+  Json rows = timetable["rows"];
+  ASSERT_EQ(column(rows, "tile"), Json({0, 1, 2}));
+  // Tile 0 sends in cycles 99 to 164, which takes half of the first column and of the last.
+  EXPECT_EQ(rows[0]["sending"], std::string(49, '0') + "5" + std::string(32, '9') + "5");
+  EXPECT_EQ(rows[0]["receiving"], "");
+  // The later of its two receivers is held in cycles 124 to 189.
+  EXPECT_EQ(std::min(rows[1]["receiving"], rows[2]["receiving"]),
+            std::string(62, '0') + std::string(33, '9'));
+}
+
 TEST(Report, KeepsNamesAsText) {
   const std::string name = "</script><b><!--\"\\\n";
   Executable executable = sample::executable();

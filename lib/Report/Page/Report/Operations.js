@@ -4,7 +4,7 @@
  * The planner estimates one iteration, and less exactly than the program is priced. So a rejected
  * plan is shown as the chosen plan's modelled cycles times the ratio of the two estimates.
  */
-function runnersUp({ rejected, cycles, estimatedCycles }) {
+function runnersUp({ name, rejected, cycles, estimatedCycles }) {
   const byCycles = [...rejected].sort((a, b) => a.cycles - b.cycles);
   const isSame = (a, b) => a.grid === b.grid && a.pin === b.pin;
   const plans = byCycles.filter((plan, at) => byCycles.findIndex(isSame.bind(null, plan)) === at);
@@ -19,7 +19,7 @@ function runnersUp({ rejected, cycles, estimatedCycles }) {
       {},
       element("strong", {}, plan.grid),
       `: ${scaled(plan)}; ${plan.reason}.`,
-      plan.pin && element("pre", {}, plan.pin),
+      plan.pin && element("pre", {}, `${JSON.stringify(name)}: ${plan.pin}`),
     );
   return [
     note(

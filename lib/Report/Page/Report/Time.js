@@ -126,6 +126,7 @@ function timeView() {
       element("h2", {}, stepTitle(step)),
       note(element("a", { href: hashTo("memory", step.index) }, "See this step in Memory.")),
       element("div.columns", {}, stepFacts(step), stepParts(step).node),
+      step.kind === "exchange" && timetableDetail(step),
     );
   const [addressed] = addressedItems(steps.length);
   const selection = {
