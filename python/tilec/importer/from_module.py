@@ -15,11 +15,11 @@ from torch.fx.experimental import symbolic_shapes
 
 from tilec.errors import Error
 from tilec.importer.flat_module import FlatModule, refuse_hidden_tensors, refuse_memory
-from tilec.importer.from_pytorch import Importer, Shapes, place
+from tilec.importer.from_pytorch import Importer, Shapes
 from tilec.importer.linalg.builder import Module
 from tilec.importer.module_call import ModuleCall, Nesting
 from tilec.importer.objects import Snapshot
-from tilec.importer.pytorch_names import users_line, without_wrapper
+from tilec.importer.pytorch_names import place, users_line, without_wrapper
 from tilec.importer.traces import Trace, summary
 
 # Given an input's name, its number and its open axis, the size there in each program.
@@ -32,6 +32,8 @@ TAKES_GRADIENTS = (
 
 
 def positional_parameters(module: torch.nn.Module) -> list[str]:
+    if inspect.isbuiltin(module.forward):
+        return []
     parameters = inspect.signature(module.forward).parameters.values()
     return [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
 

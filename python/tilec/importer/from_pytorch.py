@@ -17,16 +17,11 @@ from tilec.importer.linalg.builder import Function, Module, Tensor
 from tilec.importer.linalg.control import branch, retyped, with_shape
 from tilec.importer.linalg.dtypes import UnsupportedError
 from tilec.importer.linalg.sizes import Formula
-from tilec.importer.pytorch_names import module_path, source_line
+from tilec.importer.pytorch_names import module_path, place, place_of, source_line
 from tilec.importer.pytorch_weights import Weights
 from tilec.importer.traces import Trace, is_users_tensor, placeholders
 
 Shapes = Sequence[Sequence[int]]
-
-
-def place(owner: str, line: tuple[str, int] | None) -> str:
-    words = [f"in '{owner}'" if owner else "", f"at {line[0]}:{line[1]}" if line else ""]
-    return " ".join(filter(None, words)) or "in the model"
 
 
 def refusal(refused: Sequence[tuple[Node, str]]) -> Error:
@@ -49,7 +44,7 @@ def warn_of_hidden_f64(trace: Trace) -> None:
     doubles = [n for n in graph.nodes if getattr(traced(n), "dtype", None) == torch.float64]
     is_seen = any(n.op == "placeholder" or graph.output_node() in n.users for n in doubles)
     if doubles and not is_seen:
-        where = place(module_path(doubles[0]), source_line(doubles[0]))
+        where = place_of(doubles[0])
         warnings.warn(f"the machine has no f64, so it is computed as f32 {where}", stacklevel=1)
 
 

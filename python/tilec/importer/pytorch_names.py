@@ -46,6 +46,15 @@ def source_line(node: torch.fx.Node) -> tuple[str, int] | None:
     return users_line([(name, int(line)) for name, line in frames])
 
 
+def place(owner: str, line: tuple[str, int] | None) -> str:
+    words = [f"in '{owner}'" if owner else "", f"at {line[0]}:{line[1]}" if line else ""]
+    return " ".join(filter(None, words)) or "in the model"
+
+
+def place_of(node: torch.fx.Node) -> str:
+    return place(module_path(node), source_line(node))
+
+
 def leaves_by_path(value: Any, path: tuple[Any, ...] = ()) -> dict[tuple[Any, ...], Any]:
     """Some libraries, such as diffusers, let PyTorch open their classes but name no keys."""
     kind = pytree.SUPPORTED_NODES.get(pytree._get_node_type(value))

@@ -17,7 +17,13 @@ from tilec.importer.aten.decompose import Decomposer, mutates
 from tilec.importer.aten.graph import traced
 from tilec.importer.guards import Guards
 from tilec.importer.pytorch_names import without_wrapper
-from tilec.importer.writes import refuse_shared_writes, remove_plain_writes
+from tilec.importer.writes import (
+    refuse_shared_writes,
+    refuse_writes_to_windows,
+    remove_plain_writes,
+)
+
+SWITCHES = ("wrap_with_", "_vmap_increment", "_jvp_increment")
 
 
 def placeholders(program: ExportedProgram) -> list[tuple[Node, InputSpec]]:
@@ -39,9 +45,9 @@ def updates_statistics(node: Node) -> bool:
 
 
 def has_hidden_effects(graph: torch.fx.Graph) -> bool:
-    """Whether it updates statistics, or switches gradients or autocasting for a stretch."""
+    """Whether it updates statistics, or switches gradients, autocasting or `vmap` for a stretch."""
     names = (getattr(node.target, "__name__", "") for node in graph.nodes)
-    is_wrapping = any(name.startswith("wrap_with_") for name in names)
+    is_wrapping = any(name.startswith(SWITCHES) for name in names)
     return is_wrapping or any(map(updates_statistics, graph.nodes))
 
 
@@ -53,6 +59,8 @@ def functional(program: ExportedProgram) -> ExportedProgram:
             return program
         if len(graphs) == 1 and remove_plain_writes(program):
             return program
+    for graph in graphs:
+        refuse_writes_to_windows(graph)
     try:
         with warnings.catch_warnings(action="ignore"):
             return program.run_decompositions({})

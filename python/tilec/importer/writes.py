@@ -3,6 +3,7 @@
 PyTorch removes any write, but by tracing the model again, which takes longer than the export.
 """
 
+import operator
 from collections import defaultdict
 from collections.abc import Hashable
 from typing import Any
@@ -10,11 +11,13 @@ from typing import Any
 import torch
 from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind, OutputKind, OutputSpec, TensorArgument
-from torch.fx import Node
+from torch.fx import Graph, Node, map_arg
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 from torch.utils import _pytree as pytree
 
+from tilec.errors import Error
 from tilec.importer.aten.graph import traced
-from tilec.importer.pytorch_names import without_wrapper
+from tilec.importer.pytorch_names import place_of, without_wrapper
 from tilec.importer.pytorch_weights import memory_of, shared_memory_error
 
 MUTATIONS = {
@@ -40,6 +43,27 @@ def refuse_shared_writes(program: ExportedProgram) -> None:
                 raise shared_memory_error(owners[memory], name)
 
 
+def refuse_writes_to_windows(graph: Graph) -> None:
+    """PyTorch would rebuild the tensor by adding its windows up: with gaps, and overlaps twice."""
+    windows = set[Node]()
+    for node in graph.nodes:
+        written = node.kwargs.get("out", node.args[:1])
+        sources = windows.intersection(
+            x for x in pytree.tree_leaves(written) if isinstance(x, Node)
+        )
+        if sources and is_write(node):
+            raise Error(
+                f"cannot compile a write to the result of unfold {place_of(node)}\n"
+                "  note: clone it first, or write to slices"
+            )
+        if sources and (getattr(node.target, "is_view", False) or node.target is operator.getitem):
+            windows.add(node)
+        elif node.target is torch.ops.aten.unfold.default:
+            x, axis, size, step = map_arg(node.args, traced)
+            if x.ndim and not statically_known_true((size == step) & (x.shape[axis] % size == 0)):
+                windows.add(node)
+
+
 def pure_form(node: Node) -> Any:
     """The operator that returns what this one writes to its first operand, if there is one."""
     op = node.target
@@ -51,7 +75,7 @@ def pure_form(node: Node) -> Any:
     forms = [[(x.name, x.type) for x in each._schema.arguments] for each in (op, pure or op)]
     if pure is None or forms[0] != forms[1] or not torch.is_tensor(traced(node)):
         return None
-    args, kwargs = torch.fx.map_arg((node.args, node.kwargs), traced)
+    args, kwargs = map_arg((node.args, node.kwargs), traced)
     with traced(node).fake_mode, torch.no_grad():
         return pure if pure(*args, **kwargs).dtype == traced(node).dtype else None
 

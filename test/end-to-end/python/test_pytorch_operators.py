@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from pytorch_models import assert_agrees, torch
+from pytorch_models import Function, assert_agrees, assert_close, tilec, torch
 
 nn, F, tensor = torch.nn, torch.nn.functional, torch.tensor
 NAN, INF = math.nan, math.inf
@@ -225,17 +225,42 @@ def test_layers(layer, shape):
 
 
 def test_narrow_floats_round_where_pytorchs_kernels_do():
-    def rounding(x, grid, weight):
+    def rounding(x, grid):
         sampled = [
             F.grid_sample(x, grid, mode, padding, align_corners=padding == "border")
             for mode in ("bilinear", "nearest", "bicubic")
             for padding in ("zeros", "border", "reflection")
         ]
-        spread = F.conv_transpose2d(x, weight, weight[:, 0, 0, 0], 2, 1, 1, groups=2)
-        return *sampled, spread, torch.addbmm(x[0, 0, :, :5], x[0], x[0].mT)
+        return *sampled, torch.addbmm(x[0, 0, :, :5], x[0], x[0].mT)
 
-    inputs = torch.randn(1, 2, 5, 9) * 9, torch.randn(1, 4, 6, 2), torch.randn(2, 1, 3, 2) * 9
+    inputs = torch.randn(1, 2, 5, 9) * 9, torch.randn(1, 4, 6, 2)
     assert_agrees(rounding, *(x.half() for x in inputs), limits={"rtol": 1e-2, "atol": 1e-2})
+
+
+def test_a_narrow_transposed_convolution_rounds_once():
+    # PyTorch's own does so only on a CPU with f16 arithmetic.
+    x, weight = ((torch.randn(shape) * 9).half() for shape in [(1, 2, 5, 9), (2, 2, 3, 3)])
+    got = tilec.compile(Function(F.conv_transpose2d), (x, weight), tiles=4)(x, weight)
+    assert_close(got, F.conv_transpose2d(x.float(), weight.float()).half(), rtol=1e-3, atol=1e-3)
+
+
+def test_a_write_to_windows_is_right_or_refused():
+    def add_to_windows(step, x):
+        y = x.clone()
+        y.unfold(1, 2, step)[0].add_(1)
+        return y
+
+    assert_agrees(lambda x: add_to_windows(2, x), torch.randn(2, 6))
+    with pytest.raises(tilec.Error, match=r"write to the result of unfold at .*operators\.py"):
+        assert_agrees(lambda x: add_to_windows(3, x), torch.randn(2, 6))
+
+
+def test_functions_that_are_mapped_or_differentiated_forwards():
+    def transformed(x):
+        mapped = torch.vmap(lambda row: row @ row.T)(F.rrelu(x))
+        return mapped, torch.func.jvp(torch.sin, (x,), (x * 2,))
+
+    assert_agrees(transformed, torch.randn(3, 4, 5))
 
 
 @pytest.mark.parametrize("mode", ["sum", "mean", "max"])

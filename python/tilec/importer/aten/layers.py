@@ -5,23 +5,19 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from tilec.importer.aten.table import Call, lowers
 from tilec.importer.linalg import products, windows
 from tilec.importer.linalg.builder import Tensor
 from tilec.importer.linalg.dtypes import widened
 from tilec.importer.linalg.indexing import take_along
-from tilec.importer.linalg.loops import Point, cast, elementwise, empty, full, generate
+from tilec.importer.linalg.loops import Point, cast, elementwise, empty, generate
 from tilec.importer.linalg.reductions import extreme, reduce
 from tilec.importer.linalg.scalars import Scalar, minimum, where
 from tilec.importer.linalg.sizes import Size, ceil_divide, count
-from tilec.importer.linalg.views import insert, pad, permute, reshape, select
+from tilec.importer.linalg.views import reshape
 from tilec.importer.linalg.windows import Slide
 
 Sizes = Sequence[Size]
-# Each tap is an operand of one elementwise operation. More are summed in f32, as one product.
-MOST_ROUNDED_TAPS = 256
 
 
 @lowers("mm bmm mm.dtype bmm.dtype _int_mm")
@@ -55,35 +51,7 @@ def convolve(
     slides = slides_of(call.shape[2:], weight.shape[2:], stride, padding, dilation)
     if not is_transposed:
         return windows.convolve(x, weight, bias, slides, groups)
-    taps = count(weight.shape[2:])
-    if x.dtype != widened(x.dtype) and isinstance(taps, int) and taps <= MOST_ROUNDED_TAPS:
-        return spread_taps(x, weight, bias, slides, groups)
     return windows.convolve_transposed(x, weight, bias, slides, groups)
-
-
-def spread_taps(
-    x: Tensor, weight: Tensor, bias: Tensor | None, slides: Sequence[Slide], groups: int
-) -> Tensor:
-    """A transposed convolution as PyTorch rounds it: each tap's product, and each sum of taps."""
-    (batch, channels, *sizes), (_, each, *kernel) = x.shape, weight.shape
-    filters, ones = groups * each, [1] * len(slides)
-    grouped = permute(
-        reshape(weight, [groups, channels // groups, each * count(kernel)]), [0, 2, 1]
-    )
-    pointwise = reshape(grouped, [filters * count(kernel), channels // groups, *ones])
-    shares = windows.convolve(x, pointwise, None, [Slide(1, n) for n in sizes], groups)
-    shares = reshape(shares, [batch, filters, count(kernel), *sizes])
-    spread = [(n - 1) * s.stride + 1 for n, s in zip(sizes, slides, strict=True)]
-    zeros, terms = full(x.function, [batch, filters, *spread], 0, x.dtype), []
-    for tap, offsets in enumerate(np.ndindex(*(k for k in kernel if isinstance(k, int)))):
-        term = insert(
-            zeros, select(shares, 2, tap), [0] * x.rank, [1, 1, *(s.stride for s in slides)]
-        )
-        before = [k * s.dilation - s.before for k, s in zip(offsets, slides, strict=True)]
-        after = [s.steps - n - low for s, n, low in zip(slides, spread, before, strict=True)]
-        terms.append(pad(term, [0, 0, *before], [0, 0, *after]))
-    terms += [reshape(bias, [filters, *ones])] if bias else []
-    return elementwise(lambda *values: functools.reduce(operator.add, values), *terms)
 
 
 def max_pool(

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch._subclasses.fake_tensor import unset_fake_temporarily
 from torch.fx.experimental.proxy_tensor import disable_proxy_modes_tracing
 
-from tilec.importer.aten.table import rewrites
+from tilec.importer.aten.table import IS_RANDOM, rewrites
 from tilec.importer.linalg.dtypes import UnsupportedError
 
 aten = torch.ops.aten
@@ -122,6 +122,13 @@ def take(x: Tensor, index: Tensor) -> Tensor:
 @rewrites("angle")
 def angle(x: Tensor) -> Tensor:
     return torch.where(x.isnan(), x, (x < 0) * math.pi)
+
+
+@rewrites("rrelu")
+def rrelu(x: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False) -> Tensor:
+    if training:
+        raise UnsupportedError(IS_RANDOM)
+    return torch.nn.functional.leaky_relu(x, (lower + upper) / 2)
 
 
 @rewrites("put")
