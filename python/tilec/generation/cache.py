@@ -12,6 +12,8 @@ from tilec.errors import Error
 
 # A name for a value of a cache, the dictionary that holds it, and its key there.
 Slot = tuple[str, dict[Any, Any], Any]
+# The values that have a row for each token.
+GROWING = ("keys", "values")
 
 
 def slots_of(cache: Any) -> Iterator[Slot]:
@@ -57,7 +59,7 @@ class CacheBuffers(torch.nn.Module):
             elif name in self._buffers:
                 holder[key] = buffer = self.get_buffer(name)
                 # Of old keys and values, the mask hides all that it must.
-                if is_first is not None and key not in ("keys", "values"):
+                if is_first is not None and key not in GROWING:
                     buffer.masked_fill_(is_first.view(-1, *[1] * (buffer.ndim - 1)), 0)
         return cache
 

@@ -1,7 +1,9 @@
 """The model's own `forward`, traced once for each entry."""
 
 import contextlib
+import dataclasses
 import math
+import os
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -12,7 +14,7 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from tilec.arrays import as_numpy
 from tilec.errors import Error
-from tilec.generation.cache import CacheBuffers, cross_slots_of, slots_of
+from tilec.generation.cache import GROWING, CacheBuffers, cross_slots_of, slots_of
 from tilec.generation.form import Form, cache_keyword, decoder_keyword, parameters_of, static_cache
 from tilec.generation.session import Session
 from tilec.importer.from_module import describe_call, explain, refuse_training_mode, trace
@@ -117,12 +119,33 @@ def trial_of(model: Any) -> Iterator[None]:
                 buffer.data.copy_(value)
 
 
-def first_use(model: Any, form: Form, inputs: Inputs) -> tuple[Any, Tensor | None]:
+def first_use(model: Any, form: Form) -> tuple[Any, Tensor | None]:
     """A cache that has met one token, and the result of the encoder if there is one."""
+    examples = example_inputs(model, form)
+    inputs = examples["decode"] | examples.get("encode", {})
+    # Hugging Face would look at its values, and on the meta device it has none.
+    inputs.pop("encoder_mask", None)
     cache = static_cache(model, form.length)
     if form.encoder:
         cache = transformers.EncoderDecoderCache(cache, transformers.DynamicCache())
     return cache, run_model(model, form, cache, inputs).get("encoder_last_hidden_state")
+
+
+def refuse_large_cache(model: Any, form: Form) -> None:
+    """The trial in PyTorch holds the cache twice, and the simulator holds it once more."""
+    cache, _ = first_use(model, dataclasses.replace(form, batch=1, length=1, chunk=1))
+    size = form.batch * sum(
+        holder[key].nbytes * (form.length if name.startswith(GROWING) else 1)
+        for name, holder, key in slots_of(cache)
+        if torch.is_tensor(holder[key])
+    )
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if 3 * size > memory:
+        raise Error(
+            f"a cache for {form.batch} × {form.length:,} tokens takes {size / 1e9:,.1f} GB, "
+            f"over a third of this host's {memory / 1e9:.1f} GB\n"
+            "  note: lower max_length or batch, or plan from the meta device with no_weights=True"
+        )
 
 
 def check_against_uncached(model: Any, form: Form, entries: dict[str, Entry], source: Any) -> None:
@@ -148,7 +171,9 @@ def import_entries(model: Any, form: Form, checkpoint: Collection[str] = ()) -> 
     refuse_training_mode(model)
     examples, importer = example_inputs(model, form), Importer(checkpoint)
     with trial_of(model):
-        cache, encoded = first_use(model, form, examples["decode"] | examples.get("encode", {}))
+        if model.device.type != "meta":
+            refuse_large_cache(model, form)
+        cache, encoded = first_use(model, form)
     buffers = CacheBuffers(cache)
     step, encode = Step(model, form, buffers, encoded), Encode(model, form, buffers)
     entries = {"decode": step, "prefill": step, "encode": encode}

@@ -22,6 +22,8 @@ from tilec.errors import Error
 PROMPT_CHUNK = 64
 # Behind an encoder, a prompt is a start token and perhaps a language and a task.
 DECODER_PROMPT_CHUNK = 4
+# Of all sequences together. The mask, which is an input, has an element for each.
+MOST_TOKENS = 2**24
 CACHE_KEYWORDS = ("past_key_values", "cache_params")
 
 
@@ -161,6 +163,8 @@ def form_of(
 
     encoder = encoder_of(model, length, encoder_shape)
     length = within_positions(model.config.get_text_config(decoder=True), length)
+    if batch * length > MOST_TOKENS:
+        raise Error(f"batch × max_length is {batch * length:,}, and the limit is {MOST_TOKENS:,}")
     layers = static_cache(model, length).layers
     is_recurrent = any(isinstance(layer, LinearAttentionCacheLayerMixin) for layer in layers)
     # Hugging Face's scans over several tokens may start from nothing, whatever the cache holds.

@@ -5,6 +5,7 @@ import json
 import os
 import tempfile
 import threading
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -20,6 +21,7 @@ from tilec.flags import spell
 from tilec.generation.entries import import_entries
 from tilec.generation.figures import Figures
 from tilec.generation.form import Form
+from tilec.generation.rotary import steady_frequencies
 from tilec.generation.session import Session
 from tilec.generation.stand_in import refuse_settings, stand_in
 from tilec.importer.module_call import as_tensor
@@ -58,6 +60,10 @@ class Generator:
         if not self._has_weights:
             raise Error("the generator was compiled without weights, so it has only figures")
         refuse_settings(kwargs)
+        args, kwargs = tuple(map(as_tensor, args)), {k: as_tensor(x) for k, x in kwargs.items()}
+        if not self._form.encoder or self._form.encoder.reads_tokens:
+            for tokens in (*args[:1], kwargs.get("inputs"), kwargs.get("input_ids")):
+                check_tokens(tokens)
         runs, first_runs = list[str](), list[str]()
 
         def run(entry: str, **inputs: Any) -> Any:
@@ -72,11 +78,20 @@ class Generator:
         with self._generating:
             # The mask hides an old row by a weight of 0, which would not hide a NaN.
             self.program.reset()
-            result = twin.generate(
-                *map(as_tensor, args), **{k: as_tensor(x) for k, x in kwargs.items()}
-            )
+            result = twin.generate(*args, **kwargs)
             self.figures = Figures.of(self.stats, first_runs, self._clock_hz)
         return result
+
+
+def check_tokens(tokens: Any) -> None:
+    is_tensor = torch.is_tensor(tokens)
+    if tokens is None or (is_tensor and tokens.ndim == 2 and not tokens.is_floating_point()):
+        return
+    given = f"{tokens.dtype} {list(tokens.shape)}" if is_tensor else f"a {type(tokens).__name__}"
+    raise Error(
+        f"a prompt is a tensor of integers with a row for each sequence, not {given}\n"
+        '  note: give **tokenizer(text, return_tensors="pt")'
+    )
 
 
 def clock_of(flags: Mapping[str, Any]) -> float:
@@ -115,10 +130,13 @@ def write_samples(prompts: Iterable[Any], model: Any, form: Form, folder: Path) 
 def build_generator(model: Any, form: Form, check: bool, flags: Mapping[str, Any]) -> Generator:
     if model.device.type == "meta" and not flags.get("no_weights"):
         raise Error("a model on the meta device has no weights: compile it with no_weights=True")
+    if flags.get("precision") == "f8" and not (flags.get("calibrate") or flags.get("no_weights")):
+        raise Error("f8 needs prompts to choose its scales: give calibrate=[input_ids, ...]")
     # The machine has no bf16, and would round to it after each operation.
     is_widened = flags.get("precision") and model.dtype == torch.bfloat16
     traced = copy.deepcopy(model).float() if is_widened else model
-    module = import_entries(traced, form, checkpoint_keys(flags.get("weights")))
+    with steady_frequencies(traced, form.length):
+        module = import_entries(traced, form, checkpoint_keys(flags.get("weights")))
     options = {**flags, "entry": [function.name for function in module.functions]}
     with tempfile.TemporaryDirectory(prefix="tilec-") as name:
         scratch = Path(name)
@@ -126,5 +144,8 @@ def build_generator(model: Any, form: Form, check: bool, flags: Mapping[str, Any
         for keyword in ("calibrate", "verify"):
             if not isinstance(prompts := options.get(keyword), str | os.PathLike | None):
                 options[keyword] = write_samples(prompts, model, form, scratch / keyword)
-        program = build_program(scratch / "model.mlir", options, scratch, check=check)
+        with warnings.catch_warnings():
+            # A recurrent state stays in f32, as in Hugging Face's own kernels. Nothing is trained.
+            warnings.filterwarnings("ignore", "the state .* adds up small updates")
+            program = build_program(scratch / "model.mlir", options, scratch, check=check)
     return Generator(model, form, program, flags)

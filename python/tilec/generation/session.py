@@ -52,6 +52,8 @@ class Session:
         for name, given in (("attention_mask", mask), ("position_ids", positions)):
             if given.shape not in (tokens.shape, (1, length)):
                 raise Error(f"{name} has the shape {list(given.shape)}, not {[rows, length]}")
+        if positions.max() >= form.length:
+            raise Error(f"position_ids reach {positions.max()}, and max_length is {form.length}")
         parts = [self.filled(x.long()) for x in (tokens, mask.bool(), positions)]
         if form.is_recurrent and (parts[1].diff() < 0).any():
             raise Error("a recurrent model takes padding only on the left")

@@ -24,6 +24,7 @@ IS_ON_CHIP = "the cache is the generator's own, and stays on the chip"
 # Keywords of `generate`, and settings of its configuration.
 REFUSED = {
     "assistant_model": "assisted generation needs the logits of several positions",
+    "custom_generate": "it decodes greedily or by sampling",
     "guidance_scale": "guidance needs a second cache",
     "output_attentions": NEEDS_MORE,
     "output_hidden_states": NEEDS_MORE,

@@ -133,6 +133,9 @@ def test_a_token_is_one_run_and_the_encoder_runs_once(monkeypatch):
         ({"guidance_scale": 2.0}, "guidance_scale"),
         ({"output_attentions": True}, "output_attentions"),
         ({"token_type_ids": torch.ones(1, 6, dtype=int)}, "token_type_ids"),
+        ({"input_ids": [[3, 4]]}, "a row for each sequence, not a list"),
+        ({"input_ids": torch.ones(1, 6)}, r"not torch.float32 \[1, 6\]"),
+        ({"position_ids": torch.arange(20, 26)[None]}, "position_ids reach 25"),
         ({"do_sample": True, "num_return_sequences": 3}, "3 sequences, and batch is 2"),
     ],
 )
@@ -140,7 +143,29 @@ def test_what_cannot_be_done_is_refused_before_any_work(keywords, message, monke
     generator = compiled("GPT2LMHeadModel")[1]
     monkeypatch.setattr(generator.program, "run", None)
     with pytest.raises(tilec.Error, match=message):
-        generator.generate(**prompts(6), **{"max_new_tokens": 4} | keywords)
+        generator.generate(**prompts(6) | {"max_new_tokens": 4} | keywords)
+
+
+@pytest.mark.parametrize(
+    "sizes, message", [((2**24, 2), "the limit is 16,777,216"), ((2**24, 1), "a third of")]
+)
+def test_a_cache_that_is_too_large_is_refused_before_it_is_made(sizes, message):
+    config = transformers.LlamaConfig(**TOKENS, **DECODER | {"head_dim": 2**14})
+    with pytest.raises(tilec.Error, match=message):
+        tilec.compile_generator(transformers.LlamaForCausalLM(config).eval(), *sizes)
+
+
+def test_rotary_frequencies_may_change_only_past_the_cache():
+    rope = {"rope_type": "dynamic", "factor": 8.0, "rope_theta": 10.0}
+    layer = DECODER | {"num_hidden_layers": 1, "max_position_embeddings": 12}
+    config = transformers.LlamaConfig(**TOKENS, **layer, rope_parameters=rope)
+    model, keywords = transformers.LlamaForCausalLM(config).eval(), prompts(8) | WITH_LOGITS
+    # This leaves other frequencies in the model.
+    model(**prompts(20))
+    got = tilec.compile_generator(model, 12, tiles=8).generate(**keywords, max_length=12)
+    assert_close(got.logits, model.generate(**keywords, max_length=12).logits, atol=1e-4)
+    with pytest.raises(tilec.Error, match="changes its frequencies past 12 tokens"):
+        tilec.compile_generator(model, 13)
 
 
 def test_a_model_that_misreads_a_static_cache_is_refused():
@@ -172,6 +197,13 @@ def test_a_model_on_the_meta_device_has_figures():
     assert generator.figures_for(128).first_token_cycles == 2 * generator.figures.first_token_cycles
     with pytest.raises(tilec.Error, match="without weights"):
         generator.generate(**prompts(3))
+
+
+def test_an_encoder_may_be_on_the_meta_device():
+    with torch.device("meta"):
+        model = tiny("T5ForConditionalGeneration")
+    generator = tilec.compile_generator(model, 8, no_weights=True, tiles=8)
+    assert generator.stats["entries"]["encode"]["cycles"] > 0
 
 
 def test_the_command(tmp_path, monkeypatch, capsys):
