@@ -3,12 +3,12 @@
 import json
 import os
 import select
-import shutil
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+CHROMIUM = os.environ.get("TILEC_CHROMIUM", "chromium")
 FLAGS = [
     "--headless",
     "--remote-debugging-pipe",
@@ -27,11 +27,9 @@ class Browser:
     """One page. It records each event, so that a test can ask what went wrong meanwhile."""
 
     def __init__(self, profile: Path) -> None:
-        program = shutil.which(os.environ.get("TILEC_CHROMIUM", "chromium"))
-        assert program, "install chromium, or name the browser in TILEC_CHROMIUM"
         # Chromium refuses to start as root with its sandbox on.
         sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
-        command = [program, *FLAGS, *sandbox, f"--user-data-dir={profile}"]
+        command = [CHROMIUM, *FLAGS, *sandbox, f"--user-data-dir={profile}"]
         # It reads commands from descriptor 3, and answers on 4.
         self.process = subprocess.Popen(
             ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh", *command],
