@@ -13,6 +13,7 @@ from tilec.errors import Error
 from tilec.importer.aten.decompose import SYMBOLIC
 from tilec.importer.aten.graph import traced
 from tilec.importer.aten.table import to_numpy
+from tilec.importer.experts import using_dense_experts
 from tilec.importer.module_call import ModuleCall, Nesting, is_array
 from tilec.importer.objects import Change, Snapshot, holds_arrays
 from tilec.importer.pytorch_names import WRAPPED
@@ -40,10 +41,10 @@ class FlatModule(torch.nn.Module):
         before, arguments = Snapshot({"": module}, enters_code=True), call.constants
         try:
             if self.is_second:
-                with self.aids():
+                with self.aids(), using_dense_experts():
                     rehearse(module, *call.fill([torch.zeros_like(x) for x in tensors]))
             args, kwargs = call.fill(tensors)
-            with self.aids():
+            with self.aids(), using_dense_experts():
                 result = module(*args, **kwargs)
             refuse_changed_arguments(arguments.changes())
             refuse_lost_tensors(result)

@@ -183,8 +183,8 @@ def grouped_product(x: Tensor, weights: Tensor, ends: Tensor | None = None, *res
     if (x.ndim, weights.ndim) != (2, 3) or ends is None or any(rest):
         return NotImplemented
     groups = search_sorted(ends, torch.arange(len(x), device=x.device), right=True)
-    is_own = groups == torch.arange(len(weights), device=x.device)[:, None]
-    return torch.where(is_own[..., None], x @ weights, 0).sum(0)
+    is_own = groups[:, None] == torch.arange(len(weights), device=x.device)
+    return torch.where(is_own[..., None], x[:, None], 0).flatten(1) @ weights.flatten(0, 1)
 
 
 @rewrites("conv_tbc")
