@@ -30,6 +30,7 @@ namespace tilec {
 #define GEN_PASS_DEF_SLICEREPEATS
 #define GEN_PASS_DEF_SPLITCONSTANTS
 #define GEN_PASS_DEF_SPLITLARGEPRODUCTS
+#define GEN_PASS_DEF_SPREADSCATTERS
 #define GEN_PASS_DEF_STACKSTATE
 #define GEN_PASS_DEF_STOREHARDVIEWS
 #define GEN_PASS_DEF_TILETOEXCHANGE
@@ -63,6 +64,7 @@ template <typename Base, auto Run> struct Calling : WithDialects<Base> {
     using Calling::Calling;                                                                        \
   }
 TILEC_PASS(SliceRepeats, graph::sliceRepeats);
+TILEC_PASS(SpreadScatters, graph::spreadScatters);
 TILEC_PASS(RaiseIdioms, graph::raiseIdioms);
 TILEC_PASS(FoldConcats, graph::foldConcats);
 TILEC_PASS(SinkViews, graph::sinkViews);

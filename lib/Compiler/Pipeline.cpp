@@ -26,6 +26,7 @@ void addImport(OpPassManager &passes, const PipelineOptions &options) {
 
 void addRaising(OpPassManager &passes, const PipelineOptions &options) {
   passes.addPass(createSliceRepeats());
+  passes.addPass(createSpreadScatters());
   passes.addPass(createRaiseIdioms());
   passes.addPass(createFoldConcats());
   passes.addPass(createSinkViews());

@@ -35,6 +35,44 @@ void warnOfStreaming(const Job &job, const Lowered &lowered, const ProgramCost &
       100.0 * double(cost.byKind[size_t(CostKind::Stream)]) / double(cost.cycles), flags));
 }
 
+/// Why an op of this kind runs in `loop`, and what else may serve.
+std::string_view reasonForLoop(std::string_view kind) {
+  switch (parseEnum<TaskKind>(kind).value_or(TaskKind::Map)) {
+  case TaskKind::Scatter:
+    return "it applies its updates in order, one at a time; many are shared out among the tiles "
+           "only if they overwrite, add, multiply or take an extreme, and the target is small "
+           "enough";
+  case TaskKind::Segments:
+    return "no other kernel writes to places that data chooses; wide rows cost less for each "
+           "element";
+  case TaskKind::Scan:
+    return "each step of a running total needs the one before";
+  case TaskKind::Fold:
+    return "it is a reduction that no other kernel does; they multiply floats or 8-bit integers, "
+           "and take sums and extremes of stored values";
+  default:
+    return "its operands, or the copies that arrange them, come in runs too short or too scattered "
+           "for another kernel";
+  }
+}
+
+void warnOfLoops(const Program &program, const ProgramCost &cost) {
+  constexpr auto loop = size_t(CostKind::Loop);
+  // On a few elements, `loop` is as quick as any kernel.
+  constexpr int64_t negligible = 10'000;
+  if (cost.byKind[loop] <= std::max(cost.cycles / 4, negligible) || program.operations.empty())
+    return;
+  auto byOperation = std::span(cost.byOrigin).first(program.operations.size());
+  auto worst = std::ranges::max_element(byOperation, {}, [](const auto &own) { return own[loop]; });
+  const OperationInfo &operation = program.operations[worst - byOperation.begin()];
+  auto percent = [&](int64_t cycles) { return 100.0 * double(cycles) / double(cost.cycles); };
+  logWarning(fmt::format(
+      "the slow kernel `loop` takes {:.0f}% of the cycles, and {:.0f}% in '{}' alone\n  note: {}{}",
+      percent(cost.byKind[loop]), percent((*worst)[loop]), printable(operation.name),
+      operation.location.empty() ? "" : fmt::format("at {}: ", printable(operation.location)),
+      reasonForLoop(operation.kind)));
+}
+
 } // namespace
 
 void printSummary(const Job &job, const Lowered &lowered) {
@@ -49,6 +87,8 @@ void printSummary(const Job &job, const Lowered &lowered) {
     ProgramCost cost = costOf(target, program);
     if (cost.streamedBytes && &program == executable.programs.data())
       warnOfStreaming(job, lowered, cost);
+    if (&program == &executable.programs[dearestProgram(executable, program.entry)])
+      warnOfLoops(program, cost);
     int64_t shards = 0;
     for (const Buffer &buffer : program.buffers)
       shards += buffer.tiles;

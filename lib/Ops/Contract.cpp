@@ -31,6 +31,12 @@ void verifyContract(const Task &task) {
   expect(task.results, {{out, result}}, "result");
 }
 
+void verifyExactContract(const Task &task) {
+  verifyContract(task);
+  require(task.operands[0].element == F16 && task.results[0].element == F32,
+          "multiplies f16 to f32");
+}
+
 Tensor evaluateIntegerContract(const Task &task, Operands operands) {
   Tensor result = allocate(task.results[0]);
   std::memset(result.data.get(), 0, result.bytes());
@@ -144,21 +150,27 @@ KernelCost costOfContract(const Task &task, const Rule &, const Choice &choice,
                                                 blocks[rows + 2], blocks[rows + !choice.swap])};
 }
 
+constexpr OpDefinition productWith(void (&verify)(const Task &),
+                                   Narrowing (&narrowing)(const Task &)) {
+  return {
+      .verify = verify,
+      .evaluate = evaluateContract,
+      .narrowing = narrowing,
+      .multiplyAdds = multiplyAddsOfContract,
+      .forms = eitherWayRound,
+      .rule = contractRule,
+      .finisher = sumOfParts,
+      .aliasing = neverInPlace,
+      .padding = zeroPadding,
+      .broadcastsFrom = storesBroadcasts,
+      .lower = lowerContract,
+      .cost = costOfContract,
+  };
+}
+
 } // namespace
 
-const OpDefinition contract = {
-    .verify = verifyContract,
-    .evaluate = evaluateContract,
-    .narrowing = narrows<Narrowing::Always>,
-    .multiplyAdds = multiplyAddsOfContract,
-    .forms = eitherWayRound,
-    .rule = contractRule,
-    .finisher = sumOfParts,
-    .aliasing = neverInPlace,
-    .padding = zeroPadding,
-    .broadcastsFrom = storesBroadcasts,
-    .lower = lowerContract,
-    .cost = costOfContract,
-};
+const OpDefinition contract = productWith(verifyContract, narrows<Narrowing::Always>);
+const OpDefinition exact_contract = productWith(verifyExactContract, narrows<Narrowing::AsWritten>);
 
 } // namespace tilec::ops

@@ -44,12 +44,6 @@ Rule reduceRule(const Task &task, const Choice &form) {
   return walkingRule(task, form, task.results[0].shape.empty() ? Split::ToFill : Split::Coarsely);
 }
 
-Task reductionOfParts(const Task &task, int64_t parts) {
-  Task finisher = sumOfParts(task, parts);
-  finisher.combine = task.combine;
-  return finisher;
-}
-
 std::optional<uint64_t> identityPadding(const Task &task, size_t) {
   return identityOf(task.combine, task.operands[0].element);
 }

@@ -33,4 +33,10 @@ uint64_t identityOf(Combine combine, ScalarType type) {
   }
 }
 
+Opcode opcodeOf(Combine combine) {
+  using enum Opcode;
+  constexpr Opcode opcodes[] = {Add, Max, Min, Mul, And, Or};
+  return opcodes[size_t(combine)];
+}
+
 } // namespace tilec

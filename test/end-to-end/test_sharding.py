@@ -158,26 +158,29 @@ def region(element, op):
     }}"""
 
 
-def scatter_add(rows, updates):
+def scattered(rows, updates, op, function):
     model = Model()
     target, values = model.input("target", (rows, 10)), model.input("values", (updates, 10))
     places = model.input("places", model.random.integers(0, rows, (updates, 1)))
     expected = target.data.copy()
-    np.add.at(expected, places.data[:, 0], values.data)
+    for place, value in zip(places.data[:, 0], values.data, strict=True):
+        expected[place] = function(value, expected[place])
     text = (
         "tm_tensor.scatter {dimension_map = array<i64: 0>} unique_indices(false) "
         f"ins({model.typed(values, places)}) outs({model.typed(target)}) "
-        f"{region('f32', 'addf')} -> TYPE"
+        f"{region('f32', op)} -> TYPE"
     )
     return model.returning(model.emit(text, expected))
 
 
-def test_a_scatter_in_chunks():
-    check_pinned(scatter_add(51, 301), "--tiles 5", "scatter", {"chunks": 4})
+# Only the updates of a sum may be shared out.
+@pytest.mark.parametrize(("op", "function"), [("addf", np.add), ("subf", np.subtract)])
+def test_a_scatter_in_chunks(op, function):
+    check_pinned(scattered(51, 301, op, function), "--tiles 5", "scatter", {"chunks": 4})
 
 
 def test_a_scatter_into_more_than_a_tile_can_hold():
-    check(scatter_add(20_011, 301), "--tiles 8")
+    check(scattered(20_011, 301, "addf", np.add), "--tiles 8")
 
 
 @pytest.mark.parametrize(("rows", "length"), [(3, 1025), (1, 300_007)])

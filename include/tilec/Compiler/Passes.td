@@ -39,6 +39,14 @@ def SliceRepeats : TilecPass<"slice-repeats", "Graph"> {
   }];
 }
 
+def SpreadScatters : TilecPass<"spread-scatters", "Graph"> {
+  let summary = "Share out the updates of large scatters";
+  let description = [{
+    A scatter that combines associatively becomes `graph.segments`. One that overwrites finds the
+    last update of each row in that way, and gathers it. A few updates stay a scatter, in place.
+  }];
+}
+
 def RaiseIdioms : TilecPass<"raise-idioms", "Graph"> {
   let summary = "Find norms, softmaxes and attention";
   let description = [{
@@ -78,7 +86,7 @@ def FuseMaps : TilecPass<"fuse-maps", "Graph"> {
   let summary = "Merge maps into their users";
   let description = [{
     A map joins its only user, if that is a map in the same repeat. The steps of a sum over layers
-    stay apart.
+    stay apart. In a repeat, a small map joins a user even if it has others, as a further result.
   }];
 }
 

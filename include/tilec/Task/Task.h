@@ -49,6 +49,8 @@ inline bool overwrites(const Task &scatter) {
 
 /// The bits that leave any value as it is under `combine`.
 uint64_t identityOf(Combine combine, ScalarType type);
+Opcode opcodeOf(Combine combine);
+
 } // namespace tilec
 
 #endif // TILEC_TASK_TASK_H

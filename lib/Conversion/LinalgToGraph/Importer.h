@@ -143,9 +143,18 @@ ScalarProgram overwrite(ScalarType type);
 /// initial values and the results have the axes `kept`.
 Values reduce(Builder &builder, Expression &e, llvm::ArrayRef<Id> running,
               llvm::ArrayRef<Id> updated, llvm::ArrayRef<Value> initial, const Shape &reduced,
-              const Shape &kept);
-/// How `updated` combines `running` with something else, if that is associative, and that operand.
-std::optional<std::pair<Combine, Id>> combinationOf(Expression &e, Id running, Id updated);
+              const Shape &kept, const Target &target);
+
+/// A bound on |a × b|, if both are integers whose making shows that the matrix unit can take them.
+std::optional<int64_t> largestIntegerProduct(Expression &e, Id a, Id b);
+/// [B,R,K] × [B,C,K] of such integers, exactly. B is optional.
+Value multiplyIntegers(Builder &builder, Value left, Value right, int64_t largestProduct);
+
+/// Whether one element goes before another, given the fields of each. It must order any two.
+using Precedes = llvm::function_ref<Id(Expression &, llvm::ArrayRef<Id>, llvm::ArrayRef<Id>)>;
+/// Sorts each row of the matrices `fields` alike, and gives the first `wanted` columns.
+Values sortRows(Builder &builder, llvm::ArrayRef<Value> fields, Precedes precedes, int64_t wanted,
+                int64_t tiles);
 
 Values importLinalg(Importer &importer, mlir::linalg::LinalgOp op);
 /// Each returns nothing for an op that it does not know.

@@ -105,8 +105,9 @@ private:
           extract(builder, e, operands[firstInit + member], subscriptsOf(firstInit + member));
       initial.push_back(builder.group(e.materialize(builder, start), groups));
     }
-    Value total = reduce(builder, e, from, to, initial, reduced,
-                         kept)[llvm::find(group, result) - group.begin()];
+    Value total = reduce(
+        builder, e, from, to, initial, reduced, kept,
+        targetOf(op->getParentOfType<ModuleOp>()))[llvm::find(group, result) - group.begin()];
     return place(operand, builder.ungroup(total, e.shape, groups));
   }
 

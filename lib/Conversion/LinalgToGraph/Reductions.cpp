@@ -11,18 +11,16 @@ using enum ScalarType;
 
 /// A window this small is quicker as one map over shifted views than as a reduction.
 constexpr int64_t mostUnrolled = 32;
+/// A larger one, up to this size, is taken by its rows.
+constexpr int64_t largestWindow = mostUnrolled * mostUnrolled;
 constexpr int64_t longRow = 512;
-
-Opcode opcodeOf(Combine combine) {
-  constexpr Opcode opcodes[] = {Add, Max, Min, Mul, And, Or};
-  return opcodes[size_t(combine)];
-}
 
 /// One reduction of a loop nest, and the ways to compute it.
 struct Reduction {
   Builder &builder;
   Expression &e;
   const Shape &reduced, &kept;
+  const Target &target;
 
   int64_t extentOf(const Shape &axes) const {
     int64_t extent = 1;
@@ -62,11 +60,12 @@ struct Reduction {
   }
 
   /// The axes along which a window slides come first, so that channels make long runs.
-  Shape innerOrder(Id id) const {
+  Shape innerOrder(Id id, int64_t fewestChannels) const {
     Shape order = reduced;
-    auto longest =
-        llvm::max_element(order, [&](int64_t a, int64_t b) { return e.shape[a] < e.shape[b]; });
-    if (e.shape[*longest] >= 8 && !slides(id, *longest))
+    auto longest = llvm::max_element(order, [&](int64_t a, int64_t b) {
+      return std::pair(!slides(id, a), e.shape[a]) < std::pair(!slides(id, b), e.shape[b]);
+    });
+    if (e.shape[*longest] >= fewestChannels && !slides(id, *longest))
       std::rotate(longest, longest + 1, order.end());
     return order;
   }
@@ -76,9 +75,12 @@ struct Reduction {
     ScalarType type = e.typeOf(term);
     // bf16 arithmetic is f32 arithmetic, rounded.
     Instruction product = e[type == BF16 && e[term].opcode == Convert ? e[term].args[0] : term];
-    if (product.opcode != Mul || (product.type != F16 && product.type != F32))
+    if (product.opcode != Mul)
       return nullptr;
     Id a = product.args[0], b = product.args[1];
+    std::optional<int64_t> largest = largestIntegerProduct(e, a, b);
+    if (!largest && product.type != F16 && product.type != F32)
+      return nullptr;
     if (e.looksConstant(a) && !e.looksConstant(b))
       std::swap(a, b);
     Shape batch, rows, columns;
@@ -86,11 +88,11 @@ struct Reduction {
       (!e.varies(b, axis) ? rows : !e.varies(a, axis) ? columns : batch).push_back(axis);
     bool isThin = rows.empty() || columns.empty();
     if ((rows.empty() && columns.empty()) || e.valueOf(a) || e.valueOf(b) ||
-        (isThin && !batch.empty() && extentOf(reduced) <= mostUnrolled && readsWindows(term)))
+        (isThin && !batch.empty() && extentOf(reduced) <= largestWindow && readsWindows(term)))
       return nullptr;
 
     auto narrow = [&](Id id) { return e[id].opcode == Convert && e.typeOf(e[id].args[0]) == F16; };
-    if (narrow(a) && narrow(b)) {
+    if (!largest && narrow(a) && narrow(b)) {
       a = e[a].args[0];
       b = e[b].args[0];
     }
@@ -99,7 +101,8 @@ struct Reduction {
         groups.insert(groups.begin(), batch);
       return groups;
     };
-    Shape inner = innerOrder(a);
+    // The few channels of an image lie apart, and those of a group side by side.
+    Shape inner = innerOrder(a, batch.empty() ? 8 : 2);
     // Channels that end inside a panel would cut every window into slivers, so pad them with zeros.
     int64_t channels = e.shape[inner.back()];
     int64_t padded =
@@ -111,26 +114,62 @@ struct Reduction {
                            batched({own, inner}));
     };
     Value left = factor(a, rows), right = factor(b, columns);
-    Value result = builder.ungroup(builder.contract(left, right, product.type), e.shape,
-                                   batched({rows, columns}));
+    Value sums = largest ? multiplyIntegers(builder, left, right, *largest)
+                         : builder.contract(left, right, product.type);
+    Value result = builder.ungroup(sums, e.shape, batched({rows, columns}));
     return builder.select(result, resultShape(), kept);
   }
 
-  Value unrolled(Combine combine, Id term, ScalarType type) const {
-    Expression sum(resultShape());
-    std::vector<Id> leaves = e.leavesOf(term);
-    ScalarProgram program = e.programOf(term, leaves);
-    Values operands = llvm::map_to_vector(leaves, [&](Id leaf) { return steps(leaf); });
+  /// `program` of the operands, combined along their first axis, as one map.
+  Value unrolled(Combine combine, const ScalarProgram &program, ArrayRef<Value> operands,
+                 ScalarType type) const {
+    Shape shape = shapeOf(operands[0]);
+    Expression sum(ArrayRef(shape).drop_front());
     Id total = -1;
-    for (int64_t step = 0; step < extentOf(reduced); ++step) {
+    for (int64_t step = 0; step < shape[0]; ++step) {
       std::vector<Id> args;
       for (Value operand : operands)
-        args.push_back(
-            sum.leaf(builder.reshape(builder.sliceAlong(operand, 0, step, 1), sum.shape)));
+        args.push_back(sum.leaf(builder.row(operand, step)));
       Id next = sum.convert(sum.splice(program, args)[0], type);
       total = step ? sum.apply(opcodeOf(combine), total, next) : next;
     }
     return sum.materialize(builder, total);
+  }
+
+  /// Reduces a window by maps over shifted views. The rows of a large one are reduced side by side,
+  /// as many at a time as leave room for their shifted copies. Null if that takes too many turns.
+  Value overWindow(Combine combine, Id term, ScalarType type) const {
+    std::vector<Id> leaves = e.leavesOf(term);
+    ScalarProgram program = e.programOf(term, leaves);
+    Values operands = llvm::map_to_vector(leaves, [&](Id leaf) { return steps(leaf); });
+    int64_t count = extentOf(reduced), width = 1;
+    if (count <= mostUnrolled)
+      return unrolled(combine, program, operands, type);
+    for (int64_t axis : reduced)
+      width = e.shape[axis] > 1 ? std::min(e.shape[axis], mostUnrolled) : width;
+
+    int64_t room = target.totalTiles() * (target.memoryLimit - target.memoryBase) / 4;
+    int64_t mostRows =
+        std::clamp<int64_t>(room / (width * extentOf(kept) * sizeOf(type)), 1, mostUnrolled);
+    if (count > mostUnrolled * mostRows * width)
+      return nullptr;
+    Value total;
+    for (int64_t first = 0, rows = 0; first < count; first += rows * width) {
+      width = std::min(width, count - first);
+      rows = std::min(mostRows, (count - first) / width);
+      Shape shape = resultShape();
+      shape.insert(shape.begin(), {rows, width});
+      std::vector<Shape> columnsFirst = singly(firstIntegers(shape.size()));
+      std::swap(columnsFirst[0], columnsFirst[1]);
+      Values block = llvm::map_to_vector(operands, [&](Value operand) {
+        Value part = builder.sliceAlong(operand, 0, first, rows * width);
+        return builder.group(builder.reshape(part, shape), columnsFirst);
+      });
+      Value part =
+          unrolled(combine, overwrite(type), unrolled(combine, program, block, type), type);
+      total = total ? builder.apply(opcodeOf(combine), total, part) : part;
+    }
+    return total;
   }
 
   /// Null if computing `term` at every point would take far more memory than its operands do.
@@ -140,13 +179,14 @@ struct Reduction {
     ScalarType type = e.typeOf(term);
     if (isFloat(type) && (type != F16 || combine == Combine::Sum))
       type = F32;
-    if (extentOf(reduced) <= mostUnrolled && readsWindows(term))
-      return unrolled(combine, term, type);
 
     int64_t points = product(e.shape), largest = 1;
     for (Id leaf : e.leavesOf(term))
       largest = std::max(largest, product(shapeOf(e.termAt(leaf)->base)));
-    if (points > 8 * largest && points > 1 << 16 && extentOf(kept) > 1)
+    bool isBloated = points > 8 * largest && points > 1 << 16 && extentOf(kept) > 1;
+    if (extentOf(reduced) <= (isBloated ? largestWindow : mostUnrolled) && readsWindows(term))
+      return overWindow(combine, term, type);
+    if (isBloated)
       return nullptr;
     Task task{.kind = TaskKind::Reduce, .results = {{type, resultShape()}}, .combine = combine};
     return builder.task(task, steps(e.convert(term, type)))[0];
@@ -215,27 +255,10 @@ struct Reduction {
 
 } // namespace
 
-std::optional<std::pair<Combine, Id>> combinationOf(Expression &e, Id running, Id updated) {
-  Instruction step = e[updated];
-  bool viaF32 = step.opcode == Convert && step.type == BF16;
-  if (viaF32)
-    step = e[step.args[0]];
-  auto narrowed = [&](Id id) { return viaF32 && id >= 0 ? e.convert(id, BF16) : id; };
-  for (Combine combine :
-       {Combine::Sum, Combine::Max, Combine::Min, Combine::Product, Combine::And, Combine::Or}) {
-    if (step.opcode != opcodeOf(combine) || (step.type == I1 && combine < Combine::And))
-      continue;
-    Id a = narrowed(step.args[0]), b = narrowed(step.args[1]), term = a == running ? b : a;
-    bool isFree = llvm::all_of(e.leavesOf(term), [&](Id leaf) { return e.termAt(leaf); });
-    if ((a == running || b == running) && isFree)
-      return std::pair(combine, term);
-  }
-  return std::nullopt;
-}
-
 Values reduce(Builder &builder, Expression &e, ArrayRef<Id> running, ArrayRef<Id> updated,
-              ArrayRef<Value> initial, const Shape &reduced, const Shape &kept) {
-  Reduction reduction{builder, e, reduced, kept};
+              ArrayRef<Value> initial, const Shape &reduced, const Shape &kept,
+              const Target &target) {
+  Reduction reduction{builder, e, reduced, kept, target};
   std::optional<std::pair<Combine, Id>> combination =
       running.size() == 1 ? combinationOf(e, running[0], updated[0]) : std::nullopt;
   Value total =

@@ -172,52 +172,88 @@ Value importScatter(Importer &importer, tm_tensor::ScatterOp op) {
                  programOf(importer, op.getRegion(), {type, type}, type));
 }
 
-/// Counts, for each element, those that go before it, and scatters it to that place.
+/// How many of the first sorted elements the model reads.
+int64_t wantedOf(tm_tensor::SortOp op, int64_t length) {
+  uint64_t axis = op.getDimension();
+  int64_t wanted = 1;
+  for (Operation *user : op->getUsers()) {
+    auto slice = dyn_cast<tensor::ExtractSliceOp>(user);
+    if (!slice || slice.isDynamicOffset(axis) || slice.isDynamicSize(axis) ||
+        slice.isDynamicStride(axis) || slice.getStaticStride(axis) != 1)
+      return length;
+    wanted = std::max(wanted, std::min(slice.getStaticOffset(axis), length) +
+                                  std::min(slice.getStaticSize(axis), length));
+  }
+  return std::min(wanted, length);
+}
+
+/// Whether each element is its own position along the axis.
+bool countsAlong(Value value, size_t axis) {
+  Expression e(shapeOf(value));
+  Linear position{0, Shape(e.shape.size(), 0)};
+  position.steps[axis] = 1;
+  return e.linearOf(e.leaf(value)) == position;
+}
+
+/// What the comparison leaves open is decided so: a NaN goes last, and then the earlier first.
+Id goesBefore(Expression &e, const ScalarProgram &inOrder, ArrayRef<Id> a, ArrayRef<Id> b,
+              Id isEarlier) {
+  auto compare = [&](ArrayRef<Id> first, ArrayRef<Id> second) {
+    std::vector<Id> arguments;
+    for (auto [x, y] : llvm::zip(first, second))
+      arguments.insert(arguments.end(), {x, y});
+    return e.splice(inOrder, arguments)[0];
+  };
+  auto decide = [&](Id forward, Id backward, Id otherwise) {
+    return e.select(e.apply(Xor, forward, backward), forward, otherwise);
+  };
+  auto isNaN = [&](Id id) { return e.compare(Unordered, id, id); };
+  return decide(compare(a, b), compare(b, a),
+                isFloat(e.typeOf(a[0])) ? decide(isNaN(b[0]), isNaN(a[0]), isEarlier) : isEarlier);
+}
+
 Values importSort(Importer &importer, tm_tensor::SortOp op) {
   Builder &builder = importer.builder;
   Values operands = importer[op.getOutputs()];
   if (operands.empty() || !llvm::all_equal(llvm::map_range(operands, shapeOf)))
     fail("it needs operands of one shape");
   Shape shape = shapeOf(operands[0]);
-  std::vector<Shape> groups = axisFirst(operands[0], op.getDimension());
-  if (product(shape) == 0 || shape[op.getDimension()] == 1)
+  size_t axis = op.getDimension();
+  std::vector<Shape> groups = axisFirst(operands[0], axis);
+  std::swap(groups[0], groups[1]);
+  if (product(shape) == 0 || shape[axis] == 1)
     return operands;
+  if (shape[axis] > INT32_MAX / 2)
+    fail("it sorts {} elements, and the limit is {}", shape[axis], INT32_MAX / 2);
 
-  Shape flat = shapeOf(builder.group(operands[0], groups));
-  Expression pairs({flat[0], flat[0], flat[1]});
+  // The positions travel anyway, to keep the sort stable, and an operand often is just those.
+  Values fields = {builder.group(builder.convert(builder.iota(shape, axis), I32), groups)};
+  std::vector<size_t> fieldOf;
   std::vector<ScalarType> types;
-  std::vector<Id> forward, backward;
-  for (Value &operand : operands) {
-    operand = builder.group(operand, groups);
-    Id other = pairs.leaf(builder.select(operand, pairs.shape, {0, -1, 1}));
-    Id own = pairs.leaf(builder.select(operand, pairs.shape, {-1, 0, 1}));
+  for (Value operand : operands) {
     types.insert(types.end(), 2, elementOf(operand));
-    forward.insert(forward.end(), {other, own});
-    backward.insert(backward.end(), {own, other});
+    fieldOf.push_back(countsAlong(operand, axis) ? 0 : fields.size());
+    if (fieldOf.back())
+      fields.push_back(builder.group(operand, groups));
   }
   ScalarProgram inOrder = programOf(importer, op.getRegion(), types, I1);
-  Id first = pairs.splice(inOrder, forward)[0], second = pairs.splice(inOrder, backward)[0];
-  auto position = [&](size_t axis) {
-    return pairs.leaf(builder.convert(builder.iota(pairs.shape, axis), I32));
+  auto precedes = [&](Expression &e, ArrayRef<Id> a, ArrayRef<Id> b) {
+    auto operandsOf = [&](ArrayRef<Id> element) {
+      std::vector<Id> ids;
+      for (auto [field, operand] : llvm::zip(fieldOf, operands))
+        ids.push_back(e.convert(element[field], elementOf(operand)));
+      return ids;
+    };
+    return goesBefore(e, inOrder, operandsOf(a), operandsOf(b), e.compare(Less, a[0], b[0]));
   };
-  Id earlier = pairs.compare(Less, position(0), position(1));
-  Id precedes = pairs.select(pairs.apply(Xor, first, second), first, earlier);
-  // A NaN is in no order even with itself. It goes last, so that the counts stay distinct.
-  auto isNaN = [&](Id id) {
-    return isFloat(types[0]) ? pairs.compare(Unordered, id, id) : pairs.integer(I1, 0);
-  };
-  precedes = pairs.select(pairs.apply(Xor, isNaN(forward[0]), isNaN(forward[1])), isNaN(forward[1]),
-                          precedes);
+  int64_t tiles = tilesAround(op);
+  fields = sortRows(builder, fields, precedes, wantedOf(op, shape[axis]), tiles);
 
-  Id count = pairs.placeholder(I32),
-     next = pairs.apply(Add, count, pairs.convert(precedes, I32, ConvertU));
-  Value ranks = reduce(builder, pairs, count, next, builder.splat({I32, flat}, 0), {0}, {1, 2})[0];
-  for (Value &operand : operands) {
-    Expression e(flat);
-    std::vector<Id> place = {e.convert(e.leaf(ranks), I64), e.leaf(builder.iota(flat, 1))};
-    operand = builder.ungroup(
-        scatter(builder, e, operand, place, e.leaf(operand), overwrite(elementOf(operand))), shape,
-        groups);
+  Shape sorted = shape;
+  sorted[axis] = shapeOf(fields[0])[1];
+  for (auto [field, operand] : llvm::zip(fieldOf, operands)) {
+    Value values = builder.convert(fields[field], elementOf(operand));
+    operand = builder.sliceAlong(builder.ungroup(values, sorted, groups), axis, 0, shape[axis]);
   }
   return operands;
 }

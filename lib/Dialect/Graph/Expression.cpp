@@ -223,4 +223,24 @@ Values Expression::compute(Builder &builder, ArrayRef<Id> ids) {
   return results;
 }
 
+std::optional<std::pair<Combine, Id>> combinationOf(Expression &e, Id running, Id updated) {
+  using enum Opcode;
+  using enum ScalarType;
+  Instruction step = e[updated];
+  bool viaF32 = step.opcode == Convert && step.type == BF16;
+  if (viaF32)
+    step = e[step.args[0]];
+  auto narrowed = [&](Id id) { return viaF32 && id >= 0 ? e.convert(id, BF16) : id; };
+  for (Combine combine :
+       {Combine::Sum, Combine::Max, Combine::Min, Combine::Product, Combine::And, Combine::Or}) {
+    if (step.opcode != opcodeOf(combine) || (step.type == I1 && combine < Combine::And))
+      continue;
+    Id a = narrowed(step.args[0]), b = narrowed(step.args[1]), term = a == running ? b : a;
+    bool isFree = llvm::all_of(e.leavesOf(term), [&](Id leaf) { return e.termAt(leaf); });
+    if ((a == running || b == running) && isFree)
+      return std::pair(combine, term);
+  }
+  return std::nullopt;
+}
+
 } // namespace tilec::graph

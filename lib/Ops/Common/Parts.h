@@ -53,6 +53,8 @@ inline std::vector<Choice> eitherWayRound(const Task &) { return {{}, {.swap = t
 
 /// Adds the partial results.
 Task sumOfParts(const Task &task, int64_t parts);
+/// Combines them as the task's `combine` says.
+Task reductionOfParts(const Task &task, int64_t parts);
 [[noreturn]] Task leavesNoParts(const Task &task, int64_t parts);
 
 // Common answers.

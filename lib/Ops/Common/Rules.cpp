@@ -108,6 +108,12 @@ Task sumOfParts(const Task &task, int64_t parts) {
           .results = {result}};
 }
 
+Task reductionOfParts(const Task &task, int64_t parts) {
+  Task finisher = sumOfParts(task, parts);
+  finisher.combine = task.combine;
+  return finisher;
+}
+
 Task leavesNoParts(const Task &task, int64_t) {
   fail("'{}' has no partial results to combine", nameOf(task.kind));
 }

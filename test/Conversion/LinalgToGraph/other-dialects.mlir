@@ -21,9 +21,10 @@ func.func @attention(%q: !heads, %k: !heads, %v: !heads) -> !heads {
 
 // -----
 
-// A sort is a rank for each element, then a scatter.
+// A short sort counts the elements before each, and picks each place by that count.
 // CHECK-LABEL: func.func @main
-// CHECK: graph.scatter
+// CHECK: graph.reduce "sum"
+// CHECK: graph.reduce "max"
 func.func @sort(%x: tensor<5xi32>) -> tensor<5xi32> {
   %y = tm_tensor.sort dimension(0) outs(%x : tensor<5xi32>) {
   ^bb0(%a: i32, %b: i32):

@@ -23,6 +23,8 @@ std::vector<Task> soundTasks() {
           {Scan, {x, row}, {x}, add},
           {Gather, {x, indices}, {{F32, {7, 5}}}},
           {Scatter, {x, indices, {F32, {7, 5}}}, {x}, add},
+          {Segments, {indices, {F32, {7, 5}}}, {x}},
+          {ExactContract, {half, {F16, {7, 5}}}, {{F32, {3, 7}}}},
           {Norm, {x, row, row}, {x}},
           {Softmax, {x}, {x}},
           {Attention,

@@ -91,6 +91,13 @@ TEST(Scatter, KeepsOrderAndSkipsWhatMisses) {
   EXPECT_EQ(valuesOf(result), (Values{1, 2, 357, 468}));
 }
 
+TEST(Segments, GivesTheIdentityWhereNothingLands) {
+  Task task{.kind = TaskKind::Segments, .results = {{I32, {3, 1}}}, .combine = Combine::Product};
+  Tensor result =
+      run(task, {viewOf(I32, {4}, {2, -1, 0, 2}), viewOf(I32, {4, 1}, {3, 4, 5, 7})})[0];
+  EXPECT_EQ(valuesOf(result), (Values{5, 1, 21}));
+}
+
 TEST(Norm, KeepsItsStatisticsInF32) {
   // The squares are far past the range of f16.
   TensorView x = viewOf(F16, {1, 2}, {1000, 7000}), gain = viewOf(F16, {2}, {1, 2});

@@ -63,6 +63,11 @@ struct OpenMap : Expression {
   std::vector<Id> results;
 };
 
+/// How `updated` combines the placeholder `running` with something else, if that is associative,
+/// and that operand.
+std::optional<std::pair<Combine, Expression::Id>>
+combinationOf(Expression &e, Expression::Id running, Expression::Id updated);
+
 } // namespace tilec::graph
 
 #endif // TILEC_DIALECT_GRAPH_EXPRESSION_H

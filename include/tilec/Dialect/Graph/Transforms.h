@@ -8,6 +8,7 @@
 namespace tilec::graph {
 
 void sliceRepeats(mlir::func::FuncOp function);
+void spreadScatters(mlir::func::FuncOp function);
 void raiseIdioms(mlir::func::FuncOp function);
 void foldConcats(mlir::func::FuncOp function);
 void sinkViews(mlir::func::FuncOp function);

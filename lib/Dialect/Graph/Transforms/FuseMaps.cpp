@@ -41,16 +41,19 @@ bool isInRunningSum(MapOp map) {
   return steps == leastSteps;
 }
 
+bool fitTogether(MapOp a, MapOp b) {
+  auto lengthOf = [](MapOp map) { return map.getProgram().getValue().instructions.size(); };
+  return a.getInputs().size() + b.getInputs().size() <= mostOperands &&
+         lengthOf(a) + lengthOf(b) <= mostInstructions;
+}
+
 /// Whether fusing computes no value twice, and leaves no weight to be computed on the tiles.
 bool isWorthFusing(MapOp user, const Term &term, bool userIsConstant) {
   auto producer = term.base.getDefiningOp<MapOp>();
   if (!producer || producer->getBlock() != user->getBlock() || !term.view.isInjective() ||
       (!userIsConstant && looksConstant(term.base)))
     return false;
-  if (producer.getInputs().size() + user.getInputs().size() > mostOperands ||
-      producer.getProgram().getValue().instructions.size() +
-              user.getProgram().getValue().instructions.size() >
-          mostInstructions)
+  if (!fitTogether(producer, user))
     return false;
   auto feedsOnlyUser = [&](Value result) {
     return result.use_empty() || soleUserOf(result) == user;
@@ -62,6 +65,40 @@ bool isWorthFusing(MapOp user, const Term &term, bool userIsConstant) {
   return llvm::all_of(producer.getResults(), feedsOnlyUser) &&
          llvm::all_of(user.getInputs(), viewsAlike) &&
          (userIsConstant || !isInRunningSum(producer));
+}
+
+/// In a loop over time, a call costs more than the few elements that it computes. So there a map
+/// also takes in one that others read too, and gives its results as well.
+Values joinWithSharedProducer(MapOp map, Builder &builder) {
+  constexpr int64_t mostElementsPerTile = 24;
+  OpenMap e(map);
+  if (!isa<RepeatOp>(map->getParentOp()) ||
+      product(e.shape) > mostElementsPerTile * tilesAround(map))
+    return {};
+  for (Value operand : map.getInputs()) {
+    auto producer = operand.getDefiningOp<MapOp>();
+    auto isEarlier = [&](Operation *user) {
+      return map->getBlock()->findAncestorOpInBlock(*user)->isBeforeInBlock(map);
+    };
+    if (!producer || producer->getBlock() != map->getBlock() || looksConstant(operand) ||
+        !fitTogether(producer, map) || llvm::any_of(producer->getUsers(), isEarlier))
+      continue;
+    std::map<Id, Id> opened;
+    Values shared;
+    for (Value result : producer.getResults()) {
+      opened[e.leaf(result)] = e.open(e.leaf(result));
+      if (llvm::any_of(result.getUsers(), [&](Operation *user) { return user != map; }))
+        shared.push_back(result);
+    }
+    std::vector<Id> all = e.substitute(e.results, opened);
+    for (Value result : shared)
+      all.push_back(opened[e.leaf(result)]);
+    Values values = e.materialize(builder, all);
+    for (Value result : llvm::reverse(shared))
+      result.replaceAllUsesExcept(values.pop_back_val(), map);
+    return values;
+  }
+  return {};
 }
 
 } // namespace
@@ -80,8 +117,11 @@ void fuseMaps(func::FuncOp function) {
       for (Id id : instructionsOf(e, e.results))
         if (e.termAt(id) && isWorthFusing(map, *e.termAt(id), isConstant) && e.open(id) != id)
           opened[id] = e.open(id);
-      if (opened.empty())
-        return {};
+      if (opened.empty()) {
+        Values joined = joinWithSharedProducer(map, builder);
+        changed |= !joined.empty();
+        return joined;
+      }
       if (Operation *first = e.termAt(opened.begin()->first)->base.getDefiningOp();
           nameOf(op).empty())
         op->setDiscardableAttrs(first->getDiscardableAttrDictionary());

@@ -14,6 +14,9 @@ StringRef stemOf(StringRef key) {
 }
 
 std::string roleOf(Operation *op) {
+  // It keeps the name that the model and its plans know it by.
+  if (isa<SegmentsOp>(op))
+    return "scatter";
   auto map = dyn_cast<MapOp>(op);
   if (!map)
     return op->getName().stripDialect().str();
@@ -87,7 +90,7 @@ void nameOperations(func::FuncOp function) {
                 (positions.lookup(previous) < positions.lookup(producer) && !isa<AttentionOp>(op))))
         previous = producer;
     }
-    bool ownsWeight = isa<ContractOp, NormOp, GatherOp>(op);
+    bool ownsWeight = isa<ContractOp, ExactContractOp, NormOp, GatherOp>(op);
     std::string owner = ownsWeight && !weight.empty() &&
                                 (ownerOf(op.getLoc()).empty() || StringRef(weight).contains('.'))
                             ? weight

@@ -59,7 +59,10 @@ def update(body: Callable[..., Scalar], *operands: Tensor) -> Tensor:
 
 
 def lstm_cell(fed: Tensor, hidden: Tensor, state: Tensors) -> Tensors:
-    admit, keep, fresh, show = gates(elementwise(operator.add, fed, hidden), 4)
+    admit, keep, fresh, show = (
+        elementwise(operator.add, *shares)
+        for shares in zip(gates(fed, 4), gates(hidden, 4), strict=True)
+    )
     memory = update(
         lambda i, f, g, c: sigmoid(f) * c + sigmoid(i) * tanh(g), admit, keep, fresh, state[1]
     )
@@ -83,10 +86,13 @@ def run_direction(
     cell: Cell, x: Tensor, initial: Tensors, weights: Weights, backwards: bool
 ) -> tuple[Tensors, Tensor]:
     """The last state, and the hidden value of every step."""
-    fed = linear(x, weights.of_input, weights.input_bias)
+    fed, late_bias = linear(x, weights.of_input, weights.input_bias), weights.hidden_bias
+    # Only a GRU scales the hidden value's share before it adds the two.
+    if late_bias and cell is not gru_cell:
+        fed, late_bias = elementwise(operator.add, fed, late_bias), None
 
     def step(time: Size, state: Tensors) -> tuple[Tensors, Tensors]:
-        shares = linear(state[0], weights.of_hidden, weights.hidden_bias)
+        shares = linear(state[0], weights.of_hidden, late_bias)
         hidden, *rest = cell(select(fed, 0, time), shares, state)
         hidden = linear(hidden, weights.projection) if weights.projection else hidden
         return [hidden, *rest], [hidden]

@@ -132,11 +132,8 @@ def wide_product(op: Any) -> Sequence[ir.Value]:
 
 def sort(op: Any) -> Sequence[ir.Value]:
     keys, axis = list(op.operands), op.dimension.value % op.operands[0].type.rank
-    # The compiler puts the NaNs of a first operand last. If they have a place, hide them from it.
-    lead = [spread(integers(0), keys[0].type.shape, [])] if "TOTALORDER" in str(op) else []
-    order = range(2 * len(lead), 2 * len(lead + keys))
-    results = tm_tensor("sort", [], lead + keys, op.comparator, order, dimension=f"{axis} : i64")
-    return list(results)[len(lead) :]
+    order = range(2 * len(keys))
+    return tm_tensor("sort", [], keys, op.comparator, order, dimension=f"{axis} : i64")
 
 
 def running_total(op: Any) -> Sequence[ir.Value] | None:

@@ -54,6 +54,10 @@ func.func @kernels(%x: tensor<4x8xf16>, %row: tensor<8xf16>, %q: tensor<2x4x8xf1
   %3 = graph.quantize(%x, %scale) : (tensor<4x8xf16>, tensor<i32>) -> tensor<4x8xf8E4M3FNUZ>
   // CHECK-NEXT: graph.reduce "max"(%arg0)
   %4 = graph.reduce "max"(%x) : (tensor<4x8xf16>) -> tensor<8xf16>
+  // CHECK-NEXT: graph.exact_contract(%arg0, %arg0)
+  %exact = graph.exact_contract(%x, %x) : (tensor<4x8xf16>, tensor<4x8xf16>) -> tensor<4x4xf32>
+  // CHECK-NEXT: graph.segments "min"(%arg3,
+  %least = graph.segments "min"(%indices, %1) : (tensor<3xi32>, tensor<3x8xf16>) -> tensor<9x8xf16>
   // CHECK-NEXT: graph.norm "rms"(%arg0, %arg1) {factor = 2.500000e-01 : f64}
   %5 = graph.norm "rms"(%x, %row) {factor = 0.25} : (tensor<4x8xf16>, tensor<8xf16>) -> tensor<4x8xf16>
   // CHECK-NEXT: graph.softmax(%arg0) {guarded}

@@ -66,3 +66,17 @@ func.func @weight(%x: !t) -> !t {
   %1 = graph.map #add(%x, %0) : (!t, !t) -> !t
   return %1 : !t
 }
+
+// In a loop, a small map that is also yielded joins its user as a second result.
+// CHECK-LABEL: @step_of_a_loop
+// CHECK:      %[[BOTH:.*]]:2 = graph.map <"a = in0:f32; b = exp(a); c = neg(b); yield c, b">
+// CHECK-NEXT: graph.yield %[[BOTH]]#1, %[[BOTH]]#0
+func.func @step_of_a_loop(%x: !t) -> (!t, tensor<9x4x8xf32>) {
+  %last, %all = graph.repeat 9(%x) : (!t) -> (!t, tensor<9x4x8xf32>) {
+  ^body(%h: !t):
+    %0 = graph.map #exp(%h) : (!t) -> !t
+    %1 = graph.map #neg(%0) : (!t) -> !t
+    graph.yield %0, %1 : !t, !t
+  }
+  return %last, %all : !t, tensor<9x4x8xf32>
+}

@@ -220,6 +220,18 @@ def Graph_ContractOp : Graph_TaskOp<"contract"> {
   }];
 }
 
+def Graph_ExactContractOp : Graph_TaskOp<"exact_contract"> {
+  let summary = "A product of integers that are held in floats";
+  let description = [{
+    As `graph.contract` of f16 into f32, but no pass narrows or rescales it, and `--precision`
+    leaves it alone. So it is exact while its factors are whole, and its sums stay within 2^24.
+
+    ```mlir
+    %y = graph.exact_contract(%x, %w) : (tensor<4x32xf16>, tensor<16x32xf16>) -> tensor<4x16xf32>
+    ```
+  }];
+}
+
 def Graph_GatherOp : Graph_TaskOp<"gather"> {
   let summary = "The rows of a table that indices name";
   let description = [{
@@ -261,6 +273,19 @@ def Graph_ReduceOp : Graph_TaskOp<"reduce", (ins StrAttr:$combine), "$combine"> 
 
     ```mlir
     %y = graph.reduce "sum"(%x) : (tensor<5x8xf32>) -> tensor<8xf32>
+    ```
+  }];
+}
+
+def Graph_SegmentsOp : Graph_TaskOp<"segments", (ins StrAttr:$combine), "$combine"> {
+  let summary = "Reduces the rows that have the same index";
+  let description = [{
+    i32 indices [M] and updates [M,W] give [N,W]. Row n combines the updates whose index is n, in
+    any order, and is the identity if there is none. An index outside the result is skipped.
+    `combine` and the type are as for `graph.reduce`.
+
+    ```mlir
+    %y = graph.segments "sum"(%to, %x) : (tensor<99xi32>, tensor<99x8xf32>) -> tensor<5x8xf32>
     ```
   }];
 }
