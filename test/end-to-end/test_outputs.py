@@ -44,6 +44,7 @@ def files(scratch_folder):
         "tilec model.mlir -o new.pkg --report here/new.pkg",
         "tilec model.mlir -o new.pkg --plan plan.json --stats plan.json",
         "tilec model.mlir -o input_0.npy --tiles 2 --verify .",
+        "tile-opt model.mlir -o here/model.mlir",
         "bench-alloc problem.csv --capacity 8 -o here/problem.csv",
     ],
 )
@@ -57,6 +58,7 @@ def test_no_command_writes_over_its_own_files(command):
     "command",
     [
         "tilec model.mlir --tiles 4 -o model.pkg --save-plan plan.json --report none/report.html",
+        "tile-opt problem.csv -o plan.json",
         "tile-inspect model.pkg --report plan.json --trace none/trace.json",
         "tile-sim model.pkg --input input_0.npy --output-dir . --stats none/stats.json",
     ],
@@ -65,6 +67,11 @@ def test_a_failure_leaves_every_earlier_output(command):
     before = contents()
     run(*command.split(), exit_code=1)
     assert contents() == before
+
+
+def test_tile_opt_writes_to_a_file_what_it_prints():
+    run("tile-opt", "model.mlir", "--to-graph", "-o", "graph.mlir")
+    assert Path("graph.mlir").read_text() == run("tile-opt", "model.mlir", "--to-graph").stdout
 
 
 def test_a_model_that_does_not_fit_gets_only_its_stats_and_its_report():
