@@ -24,6 +24,7 @@ import torch
 from tilec.compiler import build_program
 from tilec.errors import Error, require_extra
 from tilec.flags import check_keywords
+from tilec.importer.pytorch_names import WRAPPED
 from tilec.importer.tracing_aids import Replay
 from tilec.program import Program
 from tilec.strides import ResultLayout
@@ -42,7 +43,7 @@ class BoundGraph(torch.nn.Module):
         self, graph: torch.fx.GraphModule, args: Sequence[Any], is_input: list[bool]
     ) -> None:
         super().__init__()
-        self.graph_module = Replay(graph)
+        self.add_module(WRAPPED, Replay(graph))
         self.names = [node.name for node in graph.graph.find_nodes(op="placeholder")]
         self.is_input = is_input
         for name, value, varies in zip(self.names, args, is_input, strict=True):
@@ -54,7 +55,7 @@ class BoundGraph(torch.nn.Module):
     def forward(self, *inputs: torch.Tensor) -> Any:
         rest = iter(inputs)
         pairs = zip(self.names, self.is_input, strict=True)
-        return self.graph_module(
+        return self.get_submodule(WRAPPED)(
             *(next(rest) if varies else getattr(self, name) for name, varies in pairs)
         )
 

@@ -13,10 +13,12 @@ from tilec.errors import Error
 from tilec.importer.aten.decompose import SYMBOLIC
 from tilec.importer.aten.graph import traced
 from tilec.importer.aten.table import to_numpy
+from tilec.importer.counters import Counters
 from tilec.importer.experts import using_dense_experts
-from tilec.importer.module_call import ModuleCall, Nesting, is_array
+from tilec.importer.module_call import ModuleCall, Nesting, is_array, weights_of
 from tilec.importer.objects import Change, Snapshot, holds_arrays
 from tilec.importer.pytorch_names import WRAPPED
+from tilec.importer.pytorch_weights import may_overlap, shared_memory_error
 from tilec.importer.traces import Trace, placeholders
 from tilec.importer.tracing_aids import TracingAids
 
@@ -43,9 +45,16 @@ class FlatModule(torch.nn.Module):
             if self.is_second:
                 with self.aids(), using_dense_experts():
                     rehearse(module, *call.fill([torch.zeros_like(x) for x in tensors]))
+            counters = Counters(before.changes() if self.is_second else ())
             args, kwargs = call.fill(tensors)
+            weights = weights_of(module).values()
+            versions = [(x, x._version) for x in weights if not x.is_inference()]
             with self.aids(), using_dense_experts():
                 result = module(*args, **kwargs)
+            if consulted := counters.consulted():
+                raise memory_error(consulted)
+            if len(versions) < len(weights) or any(x._version != old for x, old in versions):
+                refuse_new_ties(module, before.changes())
             refuse_changed_arguments(arguments.changes())
             refuse_lost_tensors(result)
             call.result, outputs = Nesting.of(pytree.tree_map(drop_if_opaque, result))
@@ -77,6 +86,15 @@ def rehearse(module: torch.nn.Module, args: Any, kwargs: Any) -> None:
         if not is_alike(buffers[name], value):
             owner, _, key = name.rpartition(".")
             setattr(module.get_submodule(owner), key, value)
+
+
+def refuse_new_ties(module: torch.nn.Module, changes: Sequence[Change]) -> None:
+    """After `self.a = self.b`, the next call's write to one would reach the other."""
+    for change in changes:
+        if replaces_weight(module, change):
+            for name, weight in weights_of(module).items():
+                if name != change.path and may_overlap(weight, change.new):
+                    raise shared_memory_error(change.path, name)
 
 
 def replaces_weight(module: torch.nn.Module, change: Change) -> bool:
@@ -148,9 +166,13 @@ def refuse_memory(changed: Sequence[str], first: Trace, second: Trace) -> None:
     """An attribute may record or cache what it likes, so long as no later answer depends on it."""
     numbers: dict[Hashable, int] = {}
     if formulas(first, numbers) != formulas(second, numbers):
-        names = ", ".join(f"'{path}'" for path in list(dict.fromkeys(changed))[:5])
-        raise Error(
-            f"the model changes {names} as it runs, and its next answer depends on that\n"
-            "  note: a program keeps only buffers and parameters, in their shapes and types: "
-            "use register_buffer"
-        )
+        raise memory_error(changed)
+
+
+def memory_error(changed: Sequence[str]) -> Error:
+    names = ", ".join(f"'{path}'" for path in list(dict.fromkeys(changed))[:5])
+    return Error(
+        f"the model changes {names} as it runs, and reads that on its next call\n"
+        "  note: a program keeps only buffers and parameters, in their shapes and types: "
+        "use register_buffer"
+    )

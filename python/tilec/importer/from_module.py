@@ -20,15 +20,10 @@ from tilec.importer.linalg.builder import Module
 from tilec.importer.module_call import ModuleCall, Nesting
 from tilec.importer.objects import Snapshot
 from tilec.importer.pytorch_names import place, users_line, without_wrapper
-from tilec.importer.traces import Trace, summary
+from tilec.importer.traces import TAKES_GRADIENTS, Trace, summary
 
 # Given an input's name, its number and its open axis, the size there in each program.
 Sizes = Callable[[str, int, int], Sequence[int]]
-
-TAKES_GRADIENTS = (
-    "the model takes gradients, and torch.export cannot trace it\n"
-    "  note: call make_fx(torch.func.grad(loss)) on examples first, and run that graph in forward"
-)
 
 
 def positional_parameters(module: torch.nn.Module) -> list[str]:

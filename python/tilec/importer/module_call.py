@@ -76,6 +76,12 @@ class Nesting:
         return tensors
 
 
+def weights_of(module: torch.nn.Module) -> dict[str, torch.Tensor]:
+    """Under every name that they have."""
+    kinds = module.named_buffers, module.named_parameters
+    return {name: x for named in kinds for name, x in named(remove_duplicate=False)}
+
+
 def has_cache_switched_on(module: torch.nn.Module) -> bool:
     """Hugging Face's decoders fill a cache unless told not to."""
     is_on = getattr(getattr(module, "config", None), "use_cache", False)
@@ -148,7 +154,7 @@ class ModuleCall:
         tensors = [
             as_tensor(array).to(hole.dtype) for array, hole in zip(inputs, holes, strict=True)
         ]
-        named = [*self.module.named_buffers(), *self.module.named_parameters()]
+        named = weights_of(self.module).items()
         copies = {name: tensor.clone() for name, tensor in named if name in self.state}
         before = Snapshot({"": self.module}, enters_code=True)
         try:

@@ -89,6 +89,7 @@ def is_same(a: Any, b: Any) -> bool:
 class Change:
     path: str
     container: Any
+    key: Any
     old: Any
     new: Any
 
@@ -107,7 +108,7 @@ class Snapshot:
             for key in old | new:
                 before, after = old.get(key, MISSING), new.get(key, MISSING)
                 if not is_same(before, after):
-                    changes.append(Change(child_path(path, key), value, before, after))
+                    changes.append(Change(child_path(path, key), value, key, before, after))
         return changes
 
     def restore(self) -> None:

@@ -65,7 +65,7 @@ def may_overlap(a: torch.Tensor, b: torch.Tensor) -> bool:
 def shared_memory_error(name: str, other: str) -> Error:
     return Error(
         f"'{name}' shares memory with '{other}', and the model changes it\n"
-        "  note: keep one buffer, and take the view of it in forward"
+        "  note: clone it, or keep one buffer and take the view of it in forward"
     )
 
 

@@ -18,12 +18,17 @@ from tilec.importer.aten.graph import traced
 from tilec.importer.guards import Guards
 from tilec.importer.pytorch_names import without_wrapper
 from tilec.importer.writes import (
+    drop_other_names,
     refuse_shared_writes,
     refuse_writes_to_windows,
     remove_plain_writes,
 )
 
-SWITCHES = ("wrap_with_", "_vmap_increment", "_jvp_increment")
+SWITCHES = ("wrap_with_", "_vmap_increment", "_jvp_increment", "_grad_increment")
+TAKES_GRADIENTS = (
+    "the model takes gradients, and torch.export cannot trace it\n"
+    "  note: call make_fx(torch.func.grad(loss)) on examples first, and run that graph in forward"
+)
 
 
 def placeholders(program: ExportedProgram) -> list[tuple[Node, InputSpec]]:
@@ -54,6 +59,8 @@ def has_hidden_effects(graph: torch.fx.Graph) -> bool:
 def functional(program: ExportedProgram) -> ExportedProgram:
     """The program with each write in place as a new value, which is a result if it outlasts it."""
     graphs = [x.graph for x in program.graph_module.modules() if isinstance(x, GraphModule)]
+    if mutates(program.graph):
+        drop_other_names(program)
     if not any(map(has_hidden_effects, graphs)):
         if not any(map(mutates, graphs)):
             return program
@@ -65,6 +72,8 @@ def functional(program: ExportedProgram) -> ExportedProgram:
         with warnings.catch_warnings(action="ignore"):
             return program.run_decompositions({})
     except Exception as error:  # Any operator's tracing may raise anything.
+        if any(node.name.startswith("_grad_increment") for node in program.graph.nodes):
+            raise Error(TAKES_GRADIENTS) from error
         refuse_shared_writes(program)
         raise Error(f"torch.export cannot remove the model's writes: {summary(error)}") from error
 

@@ -14,6 +14,7 @@ from torch.fx.experimental.proxy_tensor import get_proxy_mode
 from torch.overrides import TorchFunctionMode
 
 from tilec.importer.pytorch_names import is_users
+from tilec.importer.pytorch_weights import identity_of
 
 
 @contextlib.contextmanager
@@ -49,7 +50,9 @@ def assign(x: torch.Tensor, index: Any, value: Any) -> None:
 
 
 def replace_data(x: torch.Tensor, value: torch.Tensor) -> None:
-    raise NotImplementedError("it assigns to a tensor's .data; use copy_()")
+    """`x.data -= y` writes in place, and then assigns what x has already."""
+    if identity_of(x) != identity_of(value):
+        raise NotImplementedError("it assigns to a tensor's .data; use copy_()")
 
 
 def dropout(x: torch.Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Any:

@@ -18,7 +18,7 @@ from torch.utils import _pytree as pytree
 from tilec.errors import Error
 from tilec.importer.aten.graph import traced
 from tilec.importer.pytorch_names import place_of, without_wrapper
-from tilec.importer.pytorch_weights import memory_of, shared_memory_error
+from tilec.importer.pytorch_weights import identity_of, memory_of, shared_memory_error
 
 MUTATIONS = {
     InputKind.BUFFER: OutputKind.BUFFER_MUTATION,
@@ -31,11 +31,36 @@ def is_write(node: Node) -> bool:
     return getattr(getattr(node.target, "_schema", None), "is_mutable", False)
 
 
+def written_memory(graph: Graph) -> set[Hashable]:
+    targets = pytree.tree_leaves([node.args[:1] for node in graph.nodes if is_write(node)])
+    return {memory_of(traced(x)) for x in targets if isinstance(x, Node)}
+
+
+def drop_other_names(program: ExportedProgram) -> None:
+    """A tied weight is an input under each name, and read under one. A write must have one."""
+    graph, specs = program.graph, program.graph_signature.input_specs
+    written = written_memory(graph)
+    pairs = zip(graph.find_nodes(op="placeholder"), specs, strict=True)
+    weights = [
+        (node, spec) for node, spec in pairs if spec.target and torch.is_tensor(traced(node))
+    ]
+    read = {identity_of(traced(node)) for node, _ in weights if node.users}
+    for node, spec in weights:
+        if (
+            not node.users
+            and identity_of(traced(node)) in read
+            and memory_of(traced(node)) in written
+        ):
+            graph.erase_node(node)
+            specs.remove(spec)
+            program.state_dict.pop(spec.target, None)
+    program.graph_module.recompile()
+
+
 def refuse_shared_writes(program: ExportedProgram) -> None:
     """Each weight has memory of its own on the chip."""
     nodes, specs = program.graph.nodes, program.graph_signature.input_specs
-    written = {memory_of(traced(x)) for x in nodes if is_write(x) and torch.is_tensor(traced(x))}
-    owners = dict[Hashable, str]()
+    written, owners = written_memory(program.graph), dict[Hashable, str]()
     for node, spec in zip(nodes, specs, strict=False):
         if torch.is_tensor(traced(node)) and (memory := memory_of(traced(node))) in written:
             name = without_wrapper(spec.target or node.name)

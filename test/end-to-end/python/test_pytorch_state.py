@@ -51,6 +51,18 @@ def through_data(model, x):
     return model.h * model.weight
 
 
+def through_data_in_place(model, x):
+    model.weight.data -= x[0]
+    return x * model.weight
+
+
+def on_lists(model, x):
+    tensors = [model.h, model.weight]
+    torch._foreach_addcmul_(tensors, [x, x[0]], torch._foreach_norm(tensors), [0.5, 2])
+    torch._foreach_mul_(tensors, 0.5)
+    return model.h * model.weight
+
+
 def cached(model, x):
     model.rows[model.length] = x[0]
     model.length += 1
@@ -63,9 +75,10 @@ def cached_by_index(model, x):
     return model.rows.sum(0)
 
 
-@pytest.mark.parametrize(
-    "step", [in_place, assigned, recurrent, learning, through_data, cached, cached_by_index]
-)
+STEPS = [in_place, assigned, recurrent, learning, through_data, through_data_in_place, on_lists]
+
+
+@pytest.mark.parametrize("step", [*STEPS, cached, cached_by_index])
 @torch.no_grad()
 def test_each_call_meets_what_the_last_one_left(step):
     model, inputs = Stateful(step), torch.randn(3, 1, 3)
@@ -105,6 +118,31 @@ def test_a_buffer_that_shares_its_memory_is_refused():
     model.h = model.rows[:1]
     with pytest.raises(tilec.Error, match="shares memory"):
         tilec.compile(model, torch.ones(1, 3))
+
+
+def test_a_buffer_that_comes_to_share_its_memory_is_refused():
+    def sharing(model, x):
+        model.rows.add_(x)
+        old, model.h = model.h * 2, model.rows[:1]
+        return old
+
+    with pytest.raises(tilec.Error, match="'h' shares memory with 'rows'"):
+        tilec.compile(Stateful(sharing), torch.ones(1, 3))
+
+
+@pytest.mark.parametrize("part", [..., slice(1, None)])
+@torch.no_grad()
+def test_a_tied_weight_is_one_state(part):
+    def learning_tied(model, x):
+        model.weight[part].mul_(0.5)
+        return x * model.tied
+
+    model, x = Stateful(learning_tied), torch.randn(1, 3)
+    model.tied = model.weight
+    program = tilec.compile(model, x, verify=[x], tiles=4)
+    for _ in range(2):
+        assert_close(program(x), model(x))
+    assert len(program.state) == 1
 
 
 @pytest.mark.parametrize("step", [in_place, assigned, learning, cached_by_index])

@@ -151,6 +151,11 @@ def accumulate(model, x):
     return model.memory * 1
 
 
+def warm_up(model, x):
+    model.memory += 1
+    return x if model.memory < 10 else -x
+
+
 def count(model, x):
     model.memory += 1
     return x * model.memory
@@ -167,6 +172,7 @@ def append(model, x):
         (accumulate, lambda: torch.zeros(2)),
         (accumulate, lambda: None),
         (count, lambda: 0),
+        (warm_up, lambda: 0),
         (append, lambda: SimpleNamespace(history=[])),
     ],
 )
@@ -189,7 +195,7 @@ def test_an_attribute_may_record_or_cache():
     def step(model, x):
         if model.memory is None:
             model.memory = torch.arange(len(x)) * torch.tensor([2.0])
-        model.last = x
+        model.last, model.calls = x, getattr(model, "calls", 0) + 1
         return x + model.memory
 
     model = Remembering(step, None)

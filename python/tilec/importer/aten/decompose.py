@@ -1,6 +1,7 @@
 """One operator as a graph of simpler ones."""
 
 import contextlib
+import functools
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -12,6 +13,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.utils import _pytree as pytree
 
+from tilec.importer.aten.rewrites import for_each_tensor
 from tilec.importer.aten.table import IS_RANDOM, REASONS, REWRITES
 from tilec.importer.linalg.dtypes import UnsupportedError
 
@@ -39,6 +41,8 @@ def definition_of(op: Any) -> Callable[..., Any]:
         return op
     if torch.Tag.nondeterministic_seeded in op.tags and "attention" not in op._opname:
         raise UnsupportedError(IS_RANDOM)
+    if op._opname.startswith("_foreach_"):
+        return functools.partial(for_each_tensor, op._opname.removeprefix("_foreach_"))
     # Where nothing is written, a view serves as well as its copy.
     if torch.Tag.view_copy in op.tags:
         return getattr(getattr(torch.ops.aten, op._opname.removesuffix("_copy")), op._overloadname)

@@ -124,6 +124,29 @@ def angle(x: Tensor) -> Tensor:
     return torch.where(x.isnan(), x, (x < 0) * math.pi)
 
 
+# Where an operator on one tensor has another name or other arguments than that on a list.
+ON_ONE_TENSOR: dict[str, Callable[..., Tensor]] = {
+    "addcdiv": lambda x, a, b, value=1: x + value * a / b,
+    "addcmul": lambda x, a, b, value=1: x + value * a * b,
+    "maximum": torch.clamp_min,
+    "minimum": torch.clamp_max,
+    "norm": lambda x, order=2, dtype=None: torch.linalg.vector_norm(x, order, dtype=dtype),
+}
+
+
+def is_vector(x: Any) -> bool:
+    return torch.is_tensor(x) and x.ndim == 1
+
+
+def for_each_tensor(name: str, *args: Any, **kwargs: Any) -> list[Tensor]:
+    """The operators on lists, such as `_foreach_add`, of which optimisers are made."""
+    single = ON_ONE_TENSOR.get(name) or getattr(aten, name)
+    length = next(len(arg) for arg in args if isinstance(arg, list))
+    # A vector holds a number for each tensor.
+    columns = (x if isinstance(x, list) or is_vector(x) else [x] * length for x in args)
+    return [single(*row, **kwargs) for row in zip(*columns, strict=True)]
+
+
 @rewrites("rrelu")
 def rrelu(x: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False) -> Tensor:
     if training:
