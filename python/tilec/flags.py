@@ -9,6 +9,8 @@ from typing import Any, Literal, TypedDict
 from tilec.errors import Error
 from tilec.tools import StrPath
 
+OUTPUTS = ("stats", "report", "audit", "save_plan")
+
 
 class Flags(TypedDict, total=False):
     """`no_stream=True` is `--no-stream`, and so on. `tilec --help` explains each."""
@@ -91,7 +93,7 @@ def spell_all(flags: Mapping[str, Any], scratch: Path) -> list[str]:
 
 def protect(model: StrPath, flags: Mapping[str, Any]) -> None:
     """The compiler guards its own inputs, but never sees a file that was imported for it."""
-    for keyword in ("stats", "report", "audit", "save_plan"):
+    for keyword in OUTPUTS:
         with contextlib.suppress(OSError):
             if (path := flags.get(keyword)) and Path(path).samefile(model):
                 raise Error(f"'{path}' is an input, and would be overwritten")

@@ -12,12 +12,22 @@ from pathlib import Path
 from typing import Any
 
 from tilec.errors import DoesNotFitError, Error, require_extra
-from tilec.flags import Flags
+from tilec.flags import OUTPUTS, Flags
 from tilec.generation import DEFAULT_LENGTH, FIXED_FLAGS, compile_generator
 from tilec.importer.command import Parser
 from tilec.tools import EXIT_DOES_NOT_FIT
 
 SHORT_FLAGS = {"verbose": ["-v"], "quiet": ["-q"]}
+# What Hugging Face reads of a model's folder.
+MODEL_FILES = (
+    "*config.json",
+    "*token*",
+    "vocab*",
+    "merges*",
+    "*.model",
+    "*.safetensors*",
+    "*.bin*",
+)
 
 
 def count(text: str) -> int:
@@ -69,9 +79,23 @@ def parse_arguments() -> argparse.Namespace:
     add("--version", action="version", version=f"%(prog)s {importlib.metadata.version('tilec')}")
     add_compilers_flags(parser)
     arguments = parser.parse_args()
-    if arguments.output and not arguments.output.absolute().parent.is_dir():
-        raise Error(f"cannot write '{arguments.output}': its folder does not exist")
+    check_outputs(arguments)
     return arguments
+
+
+def check_outputs(arguments: argparse.Namespace) -> None:
+    """The compiler guards the files that it sees, which are neither the model nor the package."""
+    flags, folder = vars(arguments), Path(arguments.model)
+    inputs = [file for pattern in MODEL_FILES for file in folder.glob(pattern)]
+    inputs += [Path(flags[name]) for name in ("weights", "target", "plan") if name in flags]
+    taken = {path.resolve(): "an input" for path in inputs}
+    for path in (Path(flags[name]) for name in (*OUTPUTS, "output") if flags.get(name)):
+        if path.is_dir() or not path.absolute().parent.is_dir():
+            cause = "it is a folder" if path.is_dir() else "its folder does not exist"
+            raise Error(f"cannot write '{path}': {cause}")
+        if role := taken.get(path.resolve()):
+            raise Error(f"'{path}' is {role}, and would be overwritten")
+        taken[path.resolve()] = "another output"
 
 
 def load(name: str, has_weights: bool) -> tuple[Any, Any]:

@@ -225,5 +225,8 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     want = model.generate(torch.tensor([[5, 9]]), max_new_tokens=5)[0, 2:]
     assert (status, text.strip()) == (0, tokenizer.decode(want))
     assert "tokens a second" in figures
+    config, report = tmp_path / "config.json", tmp_path / "report.html"
+    assert "is an input" in generate(f"--stats={config}")[2]
+    assert "is another output" in generate(f"--report={report}", f"-o{report}")[2]
     status, _, error = generate("--max-new-tokens=511")
     assert status == 1 and error.startswith("error: a prompt of 2 tokens and 511 new ones")
