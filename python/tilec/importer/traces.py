@@ -24,7 +24,7 @@ from tilec.importer.writes import (
     remove_plain_writes,
 )
 
-SWITCHES = ("wrap_with_", "_vmap_increment", "_jvp_increment", "_grad_increment")
+SWITCHES = ("wrap_with_", "_vmap_increment", "_jvp_increment")
 TAKES_GRADIENTS = (
     "the model takes gradients, and torch.export cannot trace it\n"
     "  note: call make_fx(torch.func.grad(loss)) on examples first, and run that graph in forward"
@@ -72,7 +72,7 @@ def functional(program: ExportedProgram) -> ExportedProgram:
         with warnings.catch_warnings(action="ignore"):
             return program.run_decompositions({})
     except Exception as error:  # Any operator's tracing may raise anything.
-        if any(node.name.startswith("_grad_increment") for node in program.graph.nodes):
+        if any(node.name.startswith("_unwrap_for_grad") for node in program.graph.nodes):
             raise Error(TAKES_GRADIENTS) from error
         refuse_shared_writes(program)
         raise Error(f"torch.export cannot remove the model's writes: {summary(error)}") from error

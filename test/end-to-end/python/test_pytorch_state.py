@@ -201,3 +201,5 @@ def test_a_backward_pass_that_cannot_be_traced_points_to_make_fx():
     with pytest.raises(tilec.Error, match="make_fx"):
         tilec.compile(model, torch.ones(1, 3))
     assert model.weight.grad is None
+    with pytest.raises(tilec.Error, match="make_fx"):
+        tilec.compile(Stateful(lambda _, x: torch.func.grad(torch.norm)(x)), torch.ones(1, 3))
