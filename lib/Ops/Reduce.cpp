@@ -41,7 +41,7 @@ std::vector<Choice> reduceForms(const Task &task) {
 }
 
 Rule reduceRule(const Task &task, const Choice &form) {
-  return walkingRule(task, form, task.results[0].shape.empty() ? Split::ToFill : Split::Coarsely);
+  return walkingRule(task, form, Split::Coarsely);
 }
 
 std::optional<uint64_t> identityPadding(const Task &task, size_t) {

@@ -38,6 +38,18 @@ Values anglesOf(MapOp map) {
   return angles;
 }
 
+/// The broadcast operands of a map that converts wide integers. They scale quantised sums, and are
+/// often below the range of f16.
+Values scalesOf(MapOp map) {
+  const ScalarProgram &program = map.getProgram().getValue();
+  auto converts = [&](int32_t id) { return convertsInteger(program, id); };
+  if (llvm::none_of(llvm::seq(int32_t(program.instructions.size())), converts))
+    return {};
+  return llvm::filter_to_vector(Values(map.getInputs()), [](Value operand) {
+    return termOf(operand).view.broadcastFactor() > 1;
+  });
+}
+
 } // namespace
 
 bool hasWaves(MapOp map) { return llvm::any_of(map.getProgram().getValue().instructions, isWave); }
@@ -45,7 +57,10 @@ bool hasWaves(MapOp map) { return llvm::any_of(map.getProgram().getValue().instr
 DenseSet<Operation *> positionsAndAnglesOf(func::FuncOp function) {
   DenseSet<Operation *> wide;
   Values angles;
-  function.walk([&](MapOp map) { llvm::append_range(angles, anglesOf(map)); });
+  function.walk([&](MapOp map) {
+    llvm::append_range(angles, anglesOf(map));
+    llvm::append_range(angles, scalesOf(map));
+  });
   while (!angles.empty()) {
     Value angle = termOf(angles.pop_back_val()).base;
     Operation *op = angle.getDefiningOp();

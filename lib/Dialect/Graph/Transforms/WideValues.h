@@ -7,8 +7,8 @@
 namespace tilec::graph {
 
 bool hasWaves(MapOp map);
-/// The ops that compute positions, or the arguments of sines and cosines. An angle of a thousand
-/// radians would be off by half a radian.
+/// The ops that compute positions, the scales of integers, or the arguments of sines and cosines.
+/// An angle of a thousand radians would be off by half a radian.
 llvm::DenseSet<mlir::Operation *> positionsAndAnglesOf(mlir::func::FuncOp function);
 
 /// Whether `next` is `previous` plus something. Over many steps, small terms would be lost.

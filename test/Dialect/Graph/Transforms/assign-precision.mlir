@@ -60,3 +60,13 @@ func.func @integers(%x: tensor<8xi32>) -> tensor<8xi32> {
   %0 = graph.map <"a = in0:i32; b = mul(a, a); yield b">(%x) : (tensor<8xi32>) -> tensor<8xi32>
   return %0 : tensor<8xi32>
 }
+
+// The product of two quantisation steps is often below the range of f16.
+// CHECK-LABEL: @scale_of_integers
+// CHECK: graph.map {{.*}}mul{{.*}} -> tensor<f32>
+func.func @scale_of_integers(%x: tensor<8x8xi32>, %step: tensor<f32>) -> !t {
+  %0 = graph.map <"a = in0:f32; b = mul(a, 0.001:f32); yield b">(%step) : (tensor<f32>) -> tensor<f32>
+  %1 = graph.view %0 <[8, 8] -> []> : tensor<f32> -> !t
+  %2 = graph.map <"a = in0:i32; b = convert(a):f32; c = in1:f32; d = mul(b, c); yield d">(%x, %1) : (tensor<8x8xi32>, !t) -> !t
+  return %2 : !t
+}
