@@ -221,7 +221,11 @@ def verify(program: Program, reference: Reference, source: Path, flags: Mapping[
 
 
 def run_compiler(source: Path, output: Path, options: Mapping[str, Any], scratch: Path) -> None:
-    done = run_tool("tilec", source, "-o", output, *spell_all(options, scratch))
+    try:
+        done = run_tool("tilec", source, "-o", output, *spell_all(options, scratch))
+    except Error as error:
+        # The imported text is gone by the time that anyone reads this.
+        raise type(error)(str(error).replace(str(scratch / "model.mlir"), "model")) from None
     if options.get("verbose") or options.get("verify"):
         sys.stderr.write(done.stderr)
         sys.stdout.write(done.stdout)

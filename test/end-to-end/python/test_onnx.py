@@ -59,6 +59,32 @@ def test_what_is_not_tested_or_malformed_is_refused(tmp_path, words):
         compiled(tmp_path, *REFUSED[words])
 
 
+@pytest.mark.parametrize(
+    ("signature", "node", "operand"),
+    [
+        ("int64[2] n) => (float[5, 3] y)", "y = Reshape(x, n)", ints(-1, 3)),
+        ("int64[1] n) => (float[3] y)", "y = ReduceSum<keepdims = 0>(x, n)", ints(-1)),
+        ("int64[1] n) => (float[3, 1, 5] y)", "y = Unsqueeze(x, n)", ints(1)),
+        ("int64[1] n) => (float[3, 2] y)", "y, i = TopK(x, n)", ints(2)),
+        ("int64[2] n) => (float[1, 5] y, float[2, 5] z)", "y, z = Split(x, n)", ints(1, 2)),
+        ("int64[2] n) => (float[1, 2] y)", "m = Add(n, n)  y = Slice(x, n, m)", ints(1, 2)),
+        ("float[2] n) => (float[4, 5] y)", 'y = Resize(x, "", n)', np.float32([1.6, 1])),
+    ],
+)
+def test_a_declared_shape_stands_in_for_sizes_that_are_data(tmp_path, signature, node, operand):
+    model = parsed(f"(float[3, 5] x, {signature} {{ {node} }}", ROWS, operand)
+    with pytest.warns(UserWarning, match="'n' is data, but decides the shape of 'y'"):
+        assert_agrees(tmp_path, *model)
+
+
+def test_an_error_of_the_compiler_names_no_temporary_file(tmp_path):
+    model, inputs = one_node("Relu", 17, normal(1000, 1000))
+    onnx.save(model, tmp_path / "mine.onnx")
+    with pytest.raises(tilec.DoesNotFitError) as error:
+        tilec.compile(tmp_path / "mine.onnx", inputs[0], tiles=1, no_stream=True)
+    assert "tilec-" not in str(error.value)
+
+
 def test_one_error_lists_every_refusal(tmp_path):
     model, inputs = parsed(
         f"""(float[3, 5] x) => (int64[?, ?] y, float[3, 5] z)

@@ -5,5 +5,6 @@
   lowering or expands the function body that the standard gives it. It refuses whatever the table
   lacks.
 - `values` and `folding` follow the small constants and sizes from which a model computes shapes.
+- `declarations` takes a shape from the file where data decides it.
 - The modules of `operators` hold the lowerings, which are written with `importer.linalg`.
 """

@@ -12,6 +12,7 @@ from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto, TypeProto
 
 from tilec.importer.linalg.builder import Function, Tensor
 from tilec.importer.linalg.dtypes import UnsupportedError
+from tilec.importer.onnx.declarations import Declarations
 from tilec.importer.onnx.folding import folded, is_small
 from tilec.importer.onnx.operators import OPERATORS
 from tilec.importer.onnx.table import REASONS, Site
@@ -124,6 +125,7 @@ class Interpreter:
     opsets: Mapping[str, int]
     written_opset: int
     values: ChainMap[str, Any]
+    declarations: Declarations = field(default_factory=Declarations)
     faults: list[Refusal] = field(default_factory=list)
     # While a function body is expanded, the node that it defines.
     caller: NodeProto | None = None
@@ -175,6 +177,7 @@ class Interpreter:
             raise AlreadyRefusedError
         operator, inputs = OPERATORS[name_of(node)], [self.value(name) for name in node.input]
         if not self.caller:
+            inputs = self.declarations.settled(node, inputs)
             self.check(node, inputs)
         if operator.lower is None:
             return self.expand(node, inputs)
@@ -183,7 +186,9 @@ class Interpreter:
             for entry in node.attribute
         }
         if "site" in operator.attributes:
-            keywords["site"] = Site(self.function, list(map(bool, node.output)), self.written_opset)
+            wanted = list(map(bool, node.output))
+            shape = self.declarations.result_shape(node, inputs)
+            keywords["site"] = Site(self.function, wanted, self.written_opset, shape)
         result = operator.lower(*inputs, **keywords)
         results = result if isinstance(result, tuple) else (result,)
         for i, name in enumerate(node.output):
@@ -239,6 +244,7 @@ class Interpreter:
             opsets=opsets,
             written_opset=opsets[""],
             values=self.values.new_child(values),
+            declarations=Declarations(),
             caller=self.caller or node,
         )
         wanted = [own if name else "" for own, name in zip(body.output, node.output, strict=False)]

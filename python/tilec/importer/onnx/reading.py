@@ -17,6 +17,7 @@ from tilec.importer import check_dims
 from tilec.importer.linalg.builder import SMALLEST_WEIGHT, Function, Module, Tensor
 from tilec.importer.linalg.control import with_shape
 from tilec.importer.linalg.dtypes import FLOAT32, UnsupportedError, is_float
+from tilec.importer.onnx.declarations import Declarations
 from tilec.importer.onnx.interpreter import (
     AlreadyRefusedError,
     Interpreter,
@@ -75,7 +76,8 @@ def fix_dimensions(
         if key not in ports:
             names = ", ".join(port.name for port in inputs)
             raise Error(f"the model has no input {key!r}; its inputs are: {names}")
-        fix_shape(ports[key], shape)
+        if ports[key].type.HasField("tensor_type"):
+            fix_shape(ports[key], shape)
 
 
 def tensors_within(model: onnx.ModelProto) -> Iterator[TensorProto]:
@@ -248,7 +250,9 @@ def lower_graph(
 ) -> Module:
     module, graph = Module(), model.graph
     f = module.function()
-    interpreter = Interpreter(f, opsets_of(model), opset, ChainMap())
+    inputs = [port.name for port in inputs_of(graph) if port.name not in lifted]
+    declarations = Declarations.of(graph, inputs)
+    interpreter = Interpreter(f, opsets_of(model), opset, ChainMap(), declarations)
     declare_values(interpreter, graph, lifted, keys)
     with contextlib.suppress(AlreadyRefusedError):
         results = interpreter.run(graph.node, [port.name for port in graph.output])

@@ -24,6 +24,8 @@ class Site:
     outputs: list[bool]
     # The version of the standard in which the model was written, before any conversion.
     opset: int
+    # The shape of its result, if data decides that and the file declares it.
+    declared: list[int] | None
 
 
 @dataclass(frozen=True)

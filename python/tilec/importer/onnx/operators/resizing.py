@@ -155,14 +155,16 @@ def extrapolate(x: Tensor, s: Stretch, value: float) -> Tensor:
 
 
 def by_scales(
-    x: Tensor, axes: Sequence[int], scales: Tensor
+    x: Tensor, axes: Sequence[int], scales: Tensor, declared: Sequence[int] | None
 ) -> list[tuple[Size, Scalar, float | None]]:
     known, changes = numbers_of(scales), []
     for i, axis in enumerate(axes):
         n, scale = x.shape[axis], element(scales, i)
         value = None if known is None else known.item(i)
-        if value is not None and isinstance(n, int):
-            new: Size = int(np.float32(value) * np.float32(n))
+        if declared:
+            new: Size = declared[axis]
+        elif value is not None and isinstance(n, int):
+            new = int(np.float32(value) * np.float32(n))
         else:
             new = n * int(value) if value is not None and value.is_integer() else as_size(scale * n)
         changes.append((new, scale, value))
@@ -223,10 +225,12 @@ def resize(
     if wanted and length_of(wanted):
         changes = by_sizes(x, chosen, wanted, keep_aspect_ratio_policy)
     elif scales and length_of(scales) == len(chosen):
-        changes = by_scales(x, chosen, scales)
+        changes = by_scales(x, chosen, scales, site.declared)
     else:
         raise UnsupportedError("it needs a scale or a size for each axis")
     if mapping == "align_corners" and not (wanted and length_of(wanted)):
+        if site.declared:
+            raise UnsupportedError("with align_corners, its scales must be constant")
         for axis, (_, _, known) in zip(chosen, changes, strict=True):
             check_corners(x.shape[axis], known)
     if site.opset < 11:

@@ -83,13 +83,17 @@ def size_of(x: Tensor) -> Tensor:
 
 
 @lowers("Range")
-def arange(start: Tensor, limit: Tensor, delta: Tensor, *, stash_type: Literal[1] = 1) -> Tensor:
+def arange(
+    start: Tensor, limit: Tensor, delta: Tensor, *, site: Site, stash_type: Literal[1] = 1
+) -> Tensor:
     f, dtype = start.function, start.dtype
     first, end, step = (known_items(x)[0] for x in (start, limit, delta))
     if step == 0:
         raise UnsupportedError("its step is 0")
     if all(numbers_of(x) is not None for x in (start, limit, delta)):
         length: Size = max(math.ceil((end - first) / step), 0)
+    elif site.declared:
+        (length,) = site.declared
     elif first == 0 and step == 1 and end is not None:
         length = end
     else:
@@ -219,7 +223,13 @@ def bound(x: Tensor, axis: int, index: Size, low: int, high: Size) -> Size:
 
 @lowers("Slice")
 def lower_slice(
-    x: Tensor, starts: Tensor, ends: Tensor, axes: Tensor | None = None, steps: Tensor | None = None
+    x: Tensor,
+    starts: Tensor,
+    ends: Tensor,
+    axes: Tensor | None = None,
+    steps: Tensor | None = None,
+    *,
+    site: Site,
 ) -> Tensor:
     firsts = sizes(starts)
     chosen = range(len(firsts)) if axes is None else axes_of(x.rank, axes)
@@ -233,7 +243,8 @@ def lower_slice(
             x, start, end = views.flip(x, [axis]), n - 1 - start, n - 1 - end
         stride, length = min(abs(step), FAR), end - start
         length = length if length == n else larger(length, 0)
-        x = narrow(x, axis, start, ceil_divide(length, stride), stride)
+        taken = site.declared[axis] if site.declared else ceil_divide(length, stride)
+        x = narrow(x, axis, start, taken, stride)
     return x
 
 

@@ -18,7 +18,7 @@ from tilec.importer.linalg.sizes import Size, ceil_divide, count, larger, smalle
 from tilec.importer.linalg.views import reshape
 from tilec.importer.linalg.windows import Slide
 from tilec.importer.onnx.table import Site, lowers
-from tilec.importer.onnx.values import sizes
+from tilec.importer.onnx.values import known_items, sizes
 
 AutoPad = Literal["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"]
 Ints = Sequence[int]
@@ -239,6 +239,8 @@ def max_unpool(
     image = [(n - 1) * s.stride + s.size - s.before - after for n, (s, after) in axes]
     result = [*x.shape[:2], *image]
     # With another shape, the standard and ONNX Runtime disagree on what the indices count.
+    if shape and None in known_items(shape):
+        raise UnsupportedError("its output_shape must not depend on data")
     for wanted, n in zip(sizes(shape) if shape else result, result, strict=True):
         require_equal(
             x.function, wanted, n, "its output_shape and the shape that its windows cover"
