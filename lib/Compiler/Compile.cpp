@@ -4,6 +4,7 @@
 #include "tilec/Conversion/Lowerings.h"
 #include "tilec/Formats/ImportedFile.h"
 #include "tilec/Package/Verify.h"
+#include "tilec/Schedule/Chips.h"
 #include "tilec/Schedule/Link.h"
 #include "tilec/Support/FileTransaction.h"
 #include "tilec/Support/Files.h"
@@ -52,6 +53,17 @@ void printModule(const std::string &path, ModuleOp module) {
   writeFile(path.empty() ? "-" : path, text);
 }
 
+/// Copies a plan for some of the chips onto the others.
+void fillMachine(Lowered &lowered) {
+  const auto [mesh, chips, batches] = deploymentOf(*lowered.module);
+  Executable &executable = lowered.image->executable;
+  if (chips <= executable.target.chips || !lowered.memory.fits)
+    return;
+  replicate(executable, mesh.replicas, chips, batches);
+  lowered.memory.totalResidentBytes *= mesh.replicas;
+  lowered.mesh = mesh;
+}
+
 void writeFiles(Job &job, Lowered &lowered) {
   const CompileOptions &options = job.options;
   if (!options.savedPlan.empty())
@@ -66,8 +78,10 @@ void writeFiles(Job &job, Lowered &lowered) {
   }
   if (options.emit && (lowered.image || lowered.memory.fits))
     printModule(options.output, *lowered.module);
-  if (lowered.image)
+  if (lowered.image) {
+    fillMachine(lowered);
     link(lowered.image->executable);
+  }
 
   if (!lowered.memory.fits) {
     Error error = explainOverflow(job, lowered);

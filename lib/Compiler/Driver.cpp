@@ -14,7 +14,7 @@ void refuseWhatIsDecided(const CompileOptions &options, ModuleOp module, Level l
   auto misuse = [](const std::string &message) { throw Error(message, ExitCode::Usage); };
   if (options.emit && *options.emit < level)
     misuse(fmt::format("'{}' is already at the {} level", options.model, nameOf(level)));
-  if (level > Level::Graph && options.targetWasGiven && options.target != targetOf(module))
+  if (level > Level::Graph && options.targetWasGiven && options.target != machineOf(module))
     misuse(fmt::format("'{}' was planned for another machine", options.model));
   if (level > Level::Linalg && (options.precision != Precision::AsWritten ||
                                 !options.plan.empty() || !options.samplesToVerify.empty() ||
@@ -138,9 +138,9 @@ Lowered runPipeline(Job &job) {
   job.stage("parse", [&] { module = parseModel(job); });
   Level level = levelOf(*module);
   refuseWhatIsDecided(options, *module, level);
-  if (level == Level::Linalg || options.targetWasGiven)
+  if (level == Level::Linalg || (level == Level::Graph && options.targetWasGiven))
     setTarget(*module, options.target);
-  job.options.target = targetOf(*module);
+  job.options.target = machineOf(*module);
   return Driver(job).run(std::move(module), level);
 }
 

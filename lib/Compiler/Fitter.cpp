@@ -1,4 +1,8 @@
 #include "Fitter.h"
+#include "tilec/Ops/Definition.h"
+#include "tilec/Schedule/Link.h"
+#include "tilec/Target/Timing.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include "mlir/IR/Verifier.h"
 #include "tilec/Dialect/Graph/Transforms.h"
@@ -17,20 +21,6 @@ using planner::Plan;
 /// Each attempt sets aside four times the margin of the one before.
 constexpr int mostAttempts = 5;
 constexpr int64_t firstMargin = 2048;
-
-PlanFile planFileOf(const GraphProblem &graph, const Plan &plan) {
-  auto pinFor = [](const planner::Placement &placement) {
-    return pinOf(ruleFor(placement.signature, placement.choice), placement.choice);
-  };
-  PlanFile file{plan.policy};
-  if (graph.problem.target.chips > 1 || graph.problem.chipsInTurn > 1)
-    file.chipsTakeTurns = graph.problem.chipsInTurn > 1;
-  for (auto [node, op, chosen] : llvm::zip(graph.problem.nodes, graph.ops, plan.nodes))
-    if (!node.name.empty() && node.kind != Node::Kind::Source)
-      file.entries.push_back({node.name, graph::planEntryOf(op).precision, pinFor(chosen.main),
-                              chosen.finisher ? pinFor(*chosen.finisher) : Pin{}});
-  return file;
-}
 
 /// The even share of a tile that weights and state take which the first entry does not use.
 int64_t foreignBytes(ModuleOp module) {
@@ -62,20 +52,130 @@ int64_t stateBytesOf(ModuleOp module) {
 
 } // namespace
 
-Fitter::Fitter(const Lowerer &lowerer, ModuleOp module, Strategy strategy)
-    : lowerer(lowerer), observer(*lowerer.options.observer), module(module),
-      streams(strategy == Strategy::Streamed) {
+Fitter::Fitter(const Lowerer &lowerer, ModuleOp original, const Strategy &strategy)
+    : lowerer(lowerer), observer(*lowerer.options.observer), strategy(strategy),
+      machine(targetOf(original)), divided(original.clone()), module(*divided) {
+  divideModel();
   SmallVector<func::FuncOp> functions = programsOf(module);
-  if (functions.empty())
-    fail("the file has no program");
   for (func::FuncOp function : functions) {
-    planner::Problem &problem = graphs.emplace_back(describeProblem(function, streams)).problem;
+    planner::Problem &problem =
+        graphs.emplace_back(describeProblem(function, strategy.streams)).problem;
     problem.sharesWeights = functions.size() > 1;
-    if (strategy == Strategy::InTurns)
-      problem.chipsInTurn = std::exchange(problem.target.chips, 1);
+    problem.chipsInTurn = strategy.mesh.stages;
+    problem.target.chips = strategy.mesh.parts;
   }
-  graphs[0].problem.foreignBytes = foreignBytes(module) * graphs[0].problem.chipsInTurn;
+  graphs[0].problem.foreignBytes =
+      foreignBytes(module) * targetOf(module).chips / strategy.mesh.parts;
   planner.emplace(graphs[0].problem);
+}
+
+void Fitter::divideModel() {
+  const auto &[mesh, economy, streams] = strategy;
+  OpPassManager passes(ModuleOp::getOperationName());
+  if (mesh.isPipeline()) {
+    graph::RepeatOp layers = graph::layersOf(programsOf(module)[0]);
+    int64_t count = layers ? int64_t(layers.getCount()) : 0;
+    if (count < mesh.stages)
+      fail("a pipeline of {} stages needs a loop over as many layers, and the model has {}",
+           mesh.stages, count);
+    passes.addPass(createSplitLayers({.first = count - count % mesh.stages}));
+  } else if (economy.residentLayers) {
+    passes.addPass(createSplitLayers({.first = economy.residentLayers}));
+  }
+  if (mesh.replicas > 1 || mesh.microbatches > 1)
+    passes.addPass(createSplitBatch({mesh.replicas, mesh.microbatches}));
+  if (economy.pieceBytes)
+    passes.addPass(createLoopOverPieces({economy.pieceBytes}));
+  if (economy.liveBytes)
+    passes.addPass(createSpillValues({economy.liveBytes, economy.pieceBytes}));
+  if (!passes.empty())
+    lowerer.run(passes, module);
+
+  if (graph::touchesHost(module) && llvm::any_of(deploymentOf(module).batches, [&](int64_t batch) {
+        return batch % mesh.replicas;
+      }))
+    fail("replicas that spill must share the batch evenly");
+
+  Target planned = machine;
+  planned.chips = mesh.isPipeline() ? mesh.parts : mesh.stages * mesh.parts;
+  setTarget(module, planned);
+  if (planned.chips < machine.chips || mesh.microbatches > 1)
+    setDeployment(module, {mesh, machine.chips, deploymentOf(module).batches});
+}
+
+double Fitter::leastCycles() const {
+  const planner::Problem &problem = graphs[0].problem;
+  const Target &target = problem.target;
+  double cycles = 0;
+  for (const Node &node : problem.nodes)
+    if (int64_t work = node.kind == Node::Kind::Compute ? multiplyAddsOf(node.task) : 0) {
+      GemmMode mode = sizeOf(node.task.operands[0].element) == 1 ? GemmMode::F8 : GemmMode::F16;
+      // Causal attention may skip half.
+      cycles += double(work) * double(problem.iterationsOf(node)) / (node.task.causal ? 2 : 1) /
+                timing::peakRate(target, mode) / double(target.totalTiles() * strategy.mesh.stages);
+    }
+  int64_t streamed = planner->weightBytes() - (target.memoryLimit - target.memoryBase);
+  return cycles + (streamed > 0 ? double(timing::host(target, streamed * target.tiles, 0)) : 0);
+}
+
+llvm::hash_code Fitter::fingerprint() const {
+  llvm::hash_code hash =
+      llvm::hash_combine(strategy.streams, strategy.mesh.stages, strategy.mesh.parts);
+  for (const GraphProblem &graph : graphs)
+    for (const planner::Value &value : graph.problem.values)
+      hash = llvm::hash_combine(hash, llvm::hash_combine_range(value.type.shape), value.layers);
+  return hash;
+}
+
+Fitter::Forecast Fitter::forecast() {
+  // A plan that fills more of its room than this has probably been squeezed into it.
+  constexpr double crampedShare = 0.7;
+  if (!firstPlan)
+    firstPlan = planner->fit(strategy.streams);
+  const auto &[policy, nodes, estimate, tried, hits] = *firstPlan;
+  const Mesh &mesh = strategy.mesh;
+  int64_t capacity = machine.memoryLimit - machine.memoryBase;
+  Forecast forecast{estimate.cycles, planner->bytesOf(*firstPlan), estimate.residentBytes};
+  if (mesh.isPipeline())
+    forecast.cycles *=
+        double(mesh.microbatches + mesh.stages - 1) / double(mesh.microbatches * mesh.stages);
+  forecast.hasTooMuchCode =
+      machine.memoryBase + machine.runtimeBytes + codeBytes(machine, estimate.calls / 2) >
+      machine.region1Base;
+  forecast.mayFit = forecast.bytes <= capacity + capacity / 8;
+  forecast.isCramped =
+      double(estimate.transientBytes) > crampedShare * double(policy.transientBytes);
+  forecast.policy = policy;
+  return forecast;
+}
+
+PlanFile Fitter::planFileOf(const Plan &plan) const {
+  auto pinFor = [](const planner::Placement &placement) {
+    return pinOf(ruleFor(placement.signature, placement.choice), placement.choice);
+  };
+  const GraphProblem &graph = graphs[0];
+  PlanFile file{plan.policy};
+  if (strategy.mesh != Mesh{.parts = machine.chips} &&
+      strategy.mesh != Mesh{.stages = machine.chips})
+    file.mesh = strategy.mesh;
+  else if (machine.chips > 1)
+    file.chipsTakeTurns = strategy.mesh.stages > 1;
+  if (strategy.economy != Economy{})
+    file.economy = strategy.economy;
+  for (auto [node, op, chosen] : llvm::zip(graph.problem.nodes, graph.ops, plan.nodes))
+    if (!node.name.empty() && node.kind != Node::Kind::Source && !node.isRest)
+      file.entries.push_back({node.name, graph::planEntryOf(op).precision, pinFor(chosen.main),
+                              chosen.finisher ? pinFor(*chosen.finisher) : Pin{}});
+  return file;
+}
+
+// Some of a machine's chips are no ring, so the way between two of them may be longer than planned.
+int64_t Fitter::cyclesOf(Executable &executable) const {
+  llvm::SaveAndRestore onMachine(executable.target.chips, machine.chips);
+  int64_t cycles = 0;
+  for (const Program &program : executable.programs)
+    cycles += cyclesOnceLinked(executable, program);
+  return cycles;
 }
 
 Attempt Fitter::run(std::optional<planner::Policy> saved, bool lastResort) {
@@ -90,7 +190,13 @@ Attempt Fitter::run(std::optional<planner::Policy> saved, bool lastResort) {
   };
   for (int attempt = 1;; ++attempt) {
     Plan plan = withRunnersUp(saved ? planner->solve(*saved)
-                                    : planner->fit(streams, reserve, tableReserve));
+                              : attempt == 1 && firstPlan
+                                  ? *firstPlan
+                                  : planner->fit(strategy.streams, reserve, tableReserve));
+    // More caution has changed nothing.
+    if (best && planFileOf(plan).entries == planFileOf(*best).entries &&
+        planner->bytesOf(plan) == planner->bytesOf(*best) && !saved && attempt > 2)
+      break;
     Attempt latest = realise(plan);
     const MemoryUse &memory = latest.findings.memory;
     int64_t estimate = planner->bytesOf(plan);
@@ -114,7 +220,7 @@ Attempt Fitter::run(std::optional<planner::Policy> saved, bool lastResort) {
       best = std::move(plan);
     }
   }
-  return realise(*best);
+  return lastResort ? realise(*best) : unlowered(*best);
 }
 
 // A package holds each operation's runners-up, and a pin leaves none. So that a saved plan gives
@@ -128,7 +234,7 @@ Plan Fitter::withRunnersUp(Plan pinned) const {
   if (!hasPins)
     return pinned;
   Plan found = planner::Planner(unpinned).solve(pinned.policy);
-  if (planFileOf(graphs[0], found) == planFileOf(graphs[0], pinned))
+  if (planFileOf(found) == planFileOf(pinned))
     return found;
   for (planner::NodePlan &node : pinned.nodes)
     node.main.rejected.clear();
@@ -138,7 +244,8 @@ Plan Fitter::withRunnersUp(Plan pinned) const {
 // The first program is planned freely. Each other reads weights and state where they already lie.
 OwningOpRef<ModuleOp> Fitter::buildPrograms(const Plan &first) {
   OwningOpRef mid = ModuleOp::create(module.getLoc());
-  setTarget(*mid, targetOf(module));
+  (*mid)->setAttrs(module->getAttrs());
+  setPlan(*mid, {}, "");
   for (auto expression : module.getOps<graph::ExpressionOp>())
     mid->push_back(expression->clone());
 
@@ -172,14 +279,17 @@ Attempt Fitter::lower(const Plan &plan) {
   observer.stage("mid", [&] {
     mid = buildPrograms(plan);
     OpPassManager passes(ModuleOp::getOperationName());
-    if (graphs[0].problem.chipsInTurn > 1)
+    passes.addPass(createPlaceSideBySide());
+    if (strategy.mesh.stages > 1 && !strategy.mesh.isPipeline())
       passes.addPass(createDealLayers());
     lowerer.run(passes, *mid);
     runOrThrow(module.getContext(), [&] { return mlir::verify(*mid); });
   });
 
   OwningOpRef lowered = mid->clone();
-  observer.findings = {.plan = planFileOf(graphs[0], plan)};
+  observer.findings = {.plan = planFileOf(plan),
+                       .mesh = strategy.mesh,
+                       .estimatedCycles = int64_t(plan.estimate.cycles)};
   for (const Stage &stage : stages())
     if (stage.level > Level::Mid)
       observer.stage(stage.name.str(), [&] {
@@ -188,14 +298,16 @@ Attempt Fitter::lower(const Plan &plan) {
         lowerer.run(passes, *lowered);
       });
   observer.findings.image = exchange::takeImage(*lowered);
-  return {std::move(mid), std::exchange(observer.findings, {})};
+  int64_t cycles =
+      observer.findings.memory.fits ? cyclesOf(observer.findings.image->executable) : 0;
+  return {std::move(mid), std::exchange(observer.findings, {}), cycles};
 }
 
 Attempt Fitter::unlowered(const Plan &plan) {
   const planner::Problem &problem = graphs[0].problem;
   const Target &target = problem.target;
   const planner::Estimate &estimate = plan.estimate;
-  Findings findings{.plan = planFileOf(graphs[0], plan)};
+  Findings findings{.plan = planFileOf(plan)};
   // The planner counts state among the residents.
   int64_t state =
       std::min(estimate.residentBytes, ceilDiv(stateBytesOf(module), target.totalTiles()));

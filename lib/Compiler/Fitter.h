@@ -9,19 +9,20 @@
 
 namespace tilec {
 
-enum class Strategy : uint8_t {
-  /// Each operation may use every chip, and all weights are resident.
-  Resident,
-  /// The same, but the host sends some of the weights on each run.
-  Streamed,
-  /// Each operation has one chip, which holds its weights.
-  InTurns,
+/// What is decided before the operations are laid out.
+struct Strategy {
+  Mesh mesh;
+  Economy economy = {};
+  /// Whether the host sends some of the weights on each run.
+  bool streams = false;
 };
 
 /// One plan, and how it fared.
 struct Attempt {
   mlir::OwningOpRef<mlir::ModuleOp> mid;
   Findings findings;
+  /// Of all programs, on the whole machine, if it fits.
+  int64_t cycles = 0;
 };
 
 /// What a fitter needs of the pass around it.
@@ -34,16 +35,39 @@ struct Lowerer {
 /// The attempts at one module, under one strategy.
 class Fitter {
 public:
-  Fitter(const Lowerer &lowerer, mlir::ModuleOp module, Strategy strategy);
+  /// Throws if the model cannot be divided as the strategy asks.
+  Fitter(const Lowerer &lowerer, mlir::ModuleOp original, const Strategy &strategy);
 
   bool needsStreaming() const { return planner->needsStreaming(); }
+  /// No plan of the first program is quicker than this. It takes no search.
+  double leastCycles() const;
+  /// Equal for two strategies that have left the same graph.
+  llvm::hash_code fingerprint() const;
+
+  /// What the planner expects of the first program, before anything is lowered.
+  struct Forecast {
+    double cycles = 0;
+    /// Of a tile.
+    int64_t bytes = 0, residentBytes = 0;
+    bool mayFit = false;
+    /// Whether more room for values would make it quicker, and whether its code cannot fit.
+    bool isCramped = false, hasTooMuchCode = false;
+    planner::Policy policy;
+  };
+  Forecast forecast();
+
   /// With `lastResort`, even a plan that is sure to overflow is lowered, so that it can be
   /// explained.
   Attempt run(std::optional<planner::Policy> saved, bool lastResort);
   /// The mid level of the first plan, whether or not it fits.
-  mlir::OwningOpRef<mlir::ModuleOp> buildAnyway() { return buildPrograms(planner->fit(streams)); }
+  mlir::OwningOpRef<mlir::ModuleOp> buildAnyway() {
+    return buildPrograms(planner->fit(strategy.streams));
+  }
 
 private:
+  void divideModel();
+  PlanFile planFileOf(const planner::Plan &plan) const;
+  int64_t cyclesOf(Executable &executable) const;
   planner::Plan withRunnersUp(planner::Plan pinned) const;
   mlir::OwningOpRef<mlir::ModuleOp> buildPrograms(const planner::Plan &plan);
   Attempt lower(const planner::Plan &plan);
@@ -51,10 +75,13 @@ private:
 
   const Lowerer &lowerer;
   Observer &observer;
+  const Strategy strategy;
+  const Target machine;
+  mlir::OwningOpRef<mlir::ModuleOp> divided;
   mlir::ModuleOp module;
-  bool streams;
   std::deque<GraphProblem> graphs;
   std::optional<planner::Planner> planner;
+  std::optional<planner::Plan> firstPlan;
 };
 
 } // namespace tilec

@@ -17,18 +17,24 @@ namespace tilec {
 #define GEN_PASS_DEF_FOLDCONCATS
 #define GEN_PASS_DEF_FOLDSCALES
 #define GEN_PASS_DEF_FUSEMAPS
+#define GEN_PASS_DEF_GROUPHEADS
 #define GEN_PASS_DEF_JOINPRODUCTS
 #define GEN_PASS_DEF_LINALGTOGRAPH
 #define GEN_PASS_DEF_LOOPOVERCHUNKS
+#define GEN_PASS_DEF_LOOPOVERPIECES
 #define GEN_PASS_DEF_MIDTOTILE
 #define GEN_PASS_DEF_NAMEOPERATIONS
 #define GEN_PASS_DEF_ORIENTSTORAGE
 #define GEN_PASS_DEF_OUTLINEREPEATS
+#define GEN_PASS_DEF_PLACESIDEBYSIDE
 #define GEN_PASS_DEF_RAISEIDIOMS
 #define GEN_PASS_DEF_SCALEQUERIES
 #define GEN_PASS_DEF_SINKVIEWS
 #define GEN_PASS_DEF_SLICEREPEATS
+#define GEN_PASS_DEF_SPILLVALUES
+#define GEN_PASS_DEF_SPLITBATCH
 #define GEN_PASS_DEF_SPLITCONSTANTS
+#define GEN_PASS_DEF_SPLITLAYERS
 #define GEN_PASS_DEF_SPLITLARGEPRODUCTS
 #define GEN_PASS_DEF_SPREADSCATTERS
 #define GEN_PASS_DEF_STACKSTATE
@@ -78,6 +84,8 @@ TILEC_PASS(OutlineRepeats, graph::outlineRepeats);
 TILEC_PASS(OrientStorage, graph::orientStorage);
 TILEC_PASS(SplitConstants, graph::splitConstants);
 TILEC_PASS(StackState, graph::stackState);
+TILEC_PASS(GroupHeads, graph::groupHeads);
+TILEC_PASS(PlaceSideBySide, mid::placeSideBySide);
 TILEC_PASS(DealLayers, mid::dealLayers);
 TILEC_PASS(LoopOverChunks, mid::loopOverChunks);
 TILEC_PASS(MidToTile, convertMidToTile);
@@ -119,6 +127,32 @@ struct AssignPrecision : WithDialects<impl::AssignPrecisionBase<AssignPrecision>
   void transform(ModuleOp module) override {
     graph::assignPrecision(module, precisionNamed(precision));
   }
+};
+
+struct SplitLayers : WithDialects<impl::SplitLayersBase<SplitLayers>> {
+  using WithDialects::WithDialects;
+  void transform(ModuleOp module) override {
+    for (func::FuncOp function : programsOf(module))
+      graph::splitLayers(function, first);
+  }
+};
+
+struct SplitBatch : WithDialects<impl::SplitBatchBase<SplitBatch>> {
+  using WithDialects::WithDialects;
+  void transform(ModuleOp module) override { graph::splitBatch(module, replicas, microbatches); }
+};
+
+struct LoopOverPieces : WithDialects<impl::LoopOverPiecesBase<LoopOverPieces>> {
+  using WithDialects::WithDialects;
+  void transform(ModuleOp module) override {
+    for (func::FuncOp function : programsOf(module))
+      graph::loopOverPieces(function, bytes);
+  }
+};
+
+struct SpillValues : WithDialects<impl::SpillValuesBase<SpillValues>> {
+  using WithDialects::WithDialects;
+  void transform(ModuleOp module) override { graph::spillValues(module, bytes, pieceBytes); }
 };
 
 struct ConsolidateCopies : WithDialects<impl::ConsolidateCopiesBase<ConsolidateCopies>> {

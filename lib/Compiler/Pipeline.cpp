@@ -54,6 +54,7 @@ void addPrecision(OpPassManager &passes, const PipelineOptions &options) {
 }
 
 void addOutlining(OpPassManager &passes, const PipelineOptions &) {
+  passes.addPass(createGroupHeads());
   passes.addPass(createSplitConstants());
   passes.addPass(createOutlineRepeats());
   passes.addPass(createStackState());

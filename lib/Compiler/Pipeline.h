@@ -19,6 +19,9 @@ struct Findings {
   ConsolidationSummary consolidation;
   std::string audit;
   PlanFile plan;
+  std::optional<Mesh> mesh;
+  /// What the planner expected of the first program, or 0.
+  int64_t estimatedCycles = 0;
   /// For a plan too far from fitting to be worth lowering: what the planner says of its peak.
   std::optional<OperationInfo> crowdedOperation;
   std::vector<Buffer> crowd;

@@ -1,6 +1,7 @@
 #include "Job.h"
 #include "tilec/Package/Cost.h"
 #include "tilec/Package/Package.h"
+#include "tilec/Package/Spills.h"
 #include "tilec/Report/Report.h"
 #include "tilec/Support/Files.h"
 #include "tilec/Target/Timing.h"
@@ -30,6 +31,7 @@ void addCost(Json &stats, const Program &program, const Target &target) {
                 {"io_cycles", cost.ioCycles},
                 {"link_bound_cycles", cost.linkBoundCycles},
                 {"streamed_bytes", cost.streamedBytes},
+                {"spilled_bytes", cost.spilledBytes},
                 {"exchange_phases", cost.phases},
                 {"transfers", cost.transfers},
                 {"multiply_adds", cost.multiplyAdds},
@@ -49,7 +51,7 @@ std::string statsOf(const Job &job, const Lowered &lowered, const Executable &ex
             executable.programs[dearestProgram(executable, entry)], executable.target);
   stats.update({{"peak_tile_bytes", memory.peakTileBytes},
                 {"resident_bytes", memory.totalResidentBytes},
-                {"state_bytes", memory.totalStateBytes},
+                {"state_bytes", memory.totalStateBytes + spilledStateBytes(executable)},
                 {"shortfall_bytes", memory.shortfall},
                 {"peak_step", memory.peakStep},
                 {"fullest_tile",
@@ -59,6 +61,13 @@ std::string statsOf(const Job &job, const Lowered &lowered, const Executable &ex
                   {"code", memory.codeBytes},
                   {"tables", memory.tableBytes},
                   {"runtime", memory.runtimeBytes}}}});
+  if (const std::optional<Mesh> &mesh = lowered.mesh)
+    stats["mesh"] = {{"replicas", mesh->replicas},
+                     {"stages", mesh->stages},
+                     {"parts", mesh->parts},
+                     {"microbatches", mesh->microbatches}};
+  if (lowered.estimatedCycles)
+    stats["estimated_cycles"] = lowered.estimatedCycles;
   if (const ConsolidationSummary &saved = lowered.consolidation; saved.cyclesBefore)
     stats["before_consolidation"] = {{"cycles", saved.cyclesBefore},
                                      {"exchange_phases", saved.phasesBefore}};

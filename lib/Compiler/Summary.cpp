@@ -1,5 +1,6 @@
 #include "Job.h"
 #include "tilec/Package/Cost.h"
+#include "tilec/Package/Spills.h"
 
 #include "tilec/Support/Log.h"
 
@@ -33,6 +34,16 @@ void warnOfStreaming(const Job &job, const Lowered &lowered, const ProgramCost &
       "of the cycles\n  note: by their size, they would be resident with {}",
       humanBytes(cost.streamedBytes),
       100.0 * double(cost.byKind[size_t(CostKind::Stream)]) / double(cost.cycles), flags));
+}
+
+void warnOfSpilling(const ProgramCost &cost) {
+  if (cost.spilledBytes)
+    logWarning(
+        fmt::format("values do not fit on the tiles, so {} are spilled to or from the host on each "
+                    "run, which takes {:.0f}% of the cycles\n  note: more tiles or chips would "
+                    "hold more; --no-stream forbids it",
+                    humanBytes(cost.spilledBytes),
+                    100.0 * double(cost.byKind[size_t(CostKind::Spill)]) / double(cost.cycles)));
 }
 
 /// Why an op of this kind runs in `loop`, and what else may serve.
@@ -87,8 +98,10 @@ void printSummary(const Job &job, const Lowered &lowered) {
     ProgramCost cost = costOf(target, program);
     if (cost.streamedBytes && &program == executable.programs.data())
       warnOfStreaming(job, lowered, cost);
-    if (&program == &executable.programs[dearestProgram(executable, program.entry)])
+    if (&program == &executable.programs[dearestProgram(executable, program.entry)]) {
+      warnOfSpilling(cost);
       warnOfLoops(program, cost);
+    }
     int64_t shards = 0;
     for (const Buffer &buffer : program.buffers)
       shards += buffer.tiles;
@@ -105,8 +118,10 @@ void printSummary(const Job &job, const Lowered &lowered) {
         humanSeconds(double(cost.cycles + cost.ioCycles) / double(target.clockHz)),
         100 * cost.peakCycles / double(std::max<int64_t>(cost.cycles, 1)));
   }
-  if (memory.totalStateBytes)
-    text += fmt::format("state            {}\n", humanBytes(memory.totalStateBytes));
+  if (lowered.mesh && (target.chips > 1 || lowered.mesh->microbatches > 1))
+    text += fmt::format("mesh             {}\n", describe(*lowered.mesh, target.chips));
+  if (int64_t bytes = memory.totalStateBytes + spilledStateBytes(executable))
+    text += fmt::format("state            {}\n", humanBytes(bytes));
   fmt::print("{}fullest tile     {} of {} bytes ({:.0f}%)\ncompiled in      {}\n", text,
              withCommas(memory.peakTileBytes), withCommas(memory.capacity),
              100.0 * double(memory.peakTileBytes) / double(memory.capacity),

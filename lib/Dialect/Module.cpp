@@ -1,10 +1,12 @@
 #include "tilec/Dialect/Module.h"
+#include "tilec/Support/Limits.h"
 
 using namespace mlir;
 
 namespace tilec {
 
-static constexpr StringLiteral targetAttr = "tilec.target", interfaceAttr = "tilec.interface";
+static constexpr StringLiteral targetAttr = "tilec.target", interfaceAttr = "tilec.interface",
+                               deploymentAttr = "tilec.deployment", spillsAttr = "tilec.spills";
 
 Target targetOf(ModuleOp module) {
   Attribute attr = module->getAttr(targetAttr);
@@ -19,6 +21,57 @@ int64_t tilesAround(Operation *op) {
 
 void setTarget(ModuleOp module, const Target &target) {
   module->setAttr(targetAttr, toAttribute(module.getContext(), target));
+}
+
+Deployment deploymentOf(ModuleOp module) {
+  Attribute attr = module->getAttr(deploymentAttr);
+  Deployment deployment = attr ? fromAttribute<Deployment>(attr) : Deployment{};
+  const auto &[replicas, stages, parts, microbatches] = deployment.mesh;
+  for (int64_t count : {replicas, stages, parts})
+    checkRange("a size of the mesh", count, 1, limits::chips);
+  if (deployment.chips)
+    checkRange("the number of chips", deployment.chips, deployment.mesh.chips(), limits::chips);
+  return deployment;
+}
+
+void setDeployment(ModuleOp module, const Deployment &deployment) {
+  module->setAttr(deploymentAttr, toAttribute(module.getContext(), deployment));
+}
+
+Target machineOf(ModuleOp module) {
+  Target machine = targetOf(module);
+  machine.chips = std::max(machine.chips, deploymentOf(module).chips);
+  return machine;
+}
+
+std::vector<SpillInfo> spillsOf(ModuleOp module) {
+  Attribute attr = module->getAttr(spillsAttr);
+  return attr ? fromAttribute<std::vector<SpillInfo>>(attr) : std::vector<SpillInfo>();
+}
+
+void setSpills(ModuleOp module, const std::vector<SpillInfo> &spills) {
+  if (spills.empty())
+    module->removeAttr(spillsAttr);
+  else
+    module->setAttr(spillsAttr, toAttribute(module.getContext(), spills));
+}
+
+int64_t elementsOfHostArray(Operation *op, int64_t array) {
+  Shape elements;
+  if (auto function = op->getParentOfType<func::FuncOp>()) {
+    Interface interface = interfaceOf(function);
+    for (const Port &port : llvm::concat<Port>(interface.inputs, interface.outputs))
+      elements.push_back(product(port.shape));
+    for (const SpillInfo &spill : spillsOf(op->getParentOfType<ModuleOp>()))
+      elements.push_back(spill.elements);
+  }
+  if (size_t(array) >= elements.size())
+    fail("the host has no array {}", array);
+  return elements[array];
+}
+
+int64_t bytesOf(const TensorType &type) {
+  return checkedMul(product(type.shape), sizeOf(type.element));
 }
 
 Interface interfaceOf(func::FuncOp function) {

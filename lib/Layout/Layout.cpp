@@ -114,7 +114,7 @@ std::optional<Layout> Layout::row() const {
 
 int32_t Layout::tileOf(int64_t point, const Target &target) const {
   if (points <= target.tiles)
-    return int32_t(chip * target.tiles + point);
+    return int32_t(chip * target.tiles + firstTile + point);
   int64_t perChip = std::min(target.tiles, roundUp(ceilDiv(points, target.chips), 2));
   return int32_t(point / perChip * target.tiles + point % perChip);
 }
@@ -149,7 +149,7 @@ size_t hashOf(const Layout &layout) {
     mix({axis.extent, axis.block, axis.pointStride, axis.panel, axis.period});
   for (int64_t axis : layout.order)
     mix({axis});
-  mix({layout.points, layout.chip});
+  mix({layout.points, layout.chip, layout.firstTile});
   return hash;
 }
 
@@ -180,6 +180,8 @@ void verify(const Layout &layout) {
     lastPoint = checkedAdd(lastPoint, checkedMul(axis.count - 1, axis.pointStride));
   }
   checkRange("its chip", layout.chip, 0, limits::chips - 1);
+  if (layout.firstTile < 0 || layout.firstTile % 2)
+    fail("its first tile must be even, and not negative");
   if (chunkedAxes > 1)
     fail("only one axis may have chunks");
   if (lastPoint >= layout.points)

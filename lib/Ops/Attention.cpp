@@ -1,4 +1,5 @@
 // q [B,Q,D], k [B,S,D], v [B,S,E], optional bias [B,Q,S] → softmax(factor·q·kᵀ + bias)·v.
+// q, the bias and the result may have a further first axis: a group of heads that share k and v.
 
 #include "Common/Blend.h"
 #include "Common/Rows.h"
@@ -14,19 +15,43 @@ namespace {
 using enum Opcode;
 using enum Rule::Split;
 
-enum Axis : int64_t { Batch, Queries, Depth, Width, Keys };
+enum Axis : int64_t { Batch, Queries, Depth, Width, Keys, Group };
 /// The merge reads three operands for each part in one call, which gets slow and large beyond this.
 constexpr int64_t mostKeyParts = 24;
 
+/// With so few queries it pays to compute their scores again for each part of the values' width.
+constexpr int64_t mostQueriesToRepeat = 8;
+
+bool isGrouped(const Task &task) { return firstOperand(task).shape.size() == 4; }
+
+/// The task of one head of each group.
+Task ungrouped(Task task) {
+  if (!isGrouped(task))
+    return task;
+  for (Types *types : {&task.operands, &task.results})
+    for (TensorType &type : *types)
+      if (type.shape.size() == 4)
+        type.shape.erase(type.shape.begin());
+  return task;
+}
+
 void verifyAttention(const Task &task) {
   ScalarType type = floatTypeOf(task);
-  const Shape &q = shapeOf(task, 0, 3), &v = shapeOf(task, 2, 3);
-  Types wanted = {{type, q}, {type, {q[0], v[1], q[2]}}, {type, {q[0], v[1], v[2]}}};
+  Shape q = shapeOf(ungrouped(task), 0, 3), v = shapeOf(task, 2, 3);
+  auto ofQueries = [&](int64_t width) {
+    Shape shape = task.operands[0].shape;
+    shape.back() = width;
+    return TensorType{type, shape};
+  };
+  Types wanted = {ofQueries(q[2]), {type, {q[0], v[1], q[2]}}, {type, {q[0], v[1], v[2]}}};
   if (task.operands.size() > 3)
-    wanted.push_back({type, {q[0], q[1], v[1]}});
+    wanted.push_back(ofQueries(v[1]));
   expect(task.operands, wanted, "operand");
-  expect(task.results, {{type, {q[0], q[1], v[2]}}}, "result");
+  expect(task.results, {ofQueries(v[2])}, "result");
   require(!task.causal || q[1] + task.diagonal <= v[1], "its diagonal runs past the last key");
+  require(
+      std::ranges::all_of(task.diagonalAdvance, [&](int64_t n) { return task.causal && n >= 0; }),
+      "only a diagonal advances, and only forwards");
 }
 
 /// Attention for a block of queries at a time, whose scores are all that is ever stored.
@@ -38,14 +63,14 @@ public:
       bias.emplace(operands[3]);
   }
 
-  void run(const Tensor &result) const {
+  void run(const Block &result) const {
     constexpr int64_t scoresPerBlock = 1 << 18;
     int64_t longest = std::clamp<int64_t>(scoresPerBlock / (keys.rows + 1), 48, 384);
     int64_t length = pieceLength(queries.rows, longest, 6), blocks = ceilDiv(queries.rows, length);
     parallelFor(queries.count * blocks, [&](int64_t index) {
       int64_t batch = index / blocks, first = index % blocks * length;
       runBlock(batch, first, std::min(length, queries.rows - first),
-               rowsOf(result, values.width).at(batch * queries.rows + first, 0));
+               result.at(batch * queries.rows + first, 0));
     });
   }
 
@@ -92,9 +117,19 @@ private:
 };
 
 std::vector<Tensor> evaluateAttention(const Task &task, Operands operands) {
+  if (!task.diagonalAdvance.empty())
+    fail("attention whose diagonal advances exists only in a plan, and cannot be evaluated");
   Tensor result = allocate(task.results[0]);
-  if (result.elements() > 0)
-    Attention(task, operands).run(result);
+  int64_t heads = isGrouped(task) ? result.shape[0] : 1, width = result.shape.back();
+  for (int64_t head = 0; head < heads && result.elements() > 0; ++head) {
+    std::vector<TensorView> own(operands.begin(), operands.end());
+    for (TensorView &operand : own)
+      if (Shape shape = operand.map.shape(); shape.size() == 4) {
+        operand = {materialize(operand), IndexMap::group(shape, {{1}, {2}, {3}})};
+        operand.map.source[0].offset = head;
+      }
+    Attention(task, own).run(rowsOf(result, width).at(result.elements() / width / heads * head, 0));
+  }
   return {result};
 }
 
@@ -103,7 +138,7 @@ int64_t multiplyAddsOfAttention(const Task &task) {
   return checkedMul(perKey, task.operands[1].shape[1]);
 }
 
-Rule attentionRule(const Task &task, const Choice &) {
+Rule ruleOfOneHead(const Task &task) {
   const Shape &q = task.operands[0].shape, &v = task.operands[2].shape;
   ScalarType type = task.operands[0].element;
   int64_t depth = panelOf(gemmMode(type, type)).depth;
@@ -111,7 +146,7 @@ Rule attentionRule(const Task &task, const Choice &) {
   Rule rule{.axes = {{"batch", q[0], Coarsely},
                      {"queries", q[1]},
                      {"depth", q[2], Never, depth, true},
-                     {"width", v[2], Never, 16},
+                     {"width", v[2], q[1] <= mostQueriesToRepeat ? Coarsely : Never, 16},
                      {"keys", v[1], Finely, 16, true, mostKeyParts}},
             .inner = Keys,
             .allowsChunks = true,
@@ -130,12 +165,28 @@ Rule attentionRule(const Task &task, const Choice &) {
   return rule;
 }
 
+Rule attentionRule(const Task &task, const Choice &) {
+  Rule rule = ruleOfOneHead(ungrouped(task));
+  if (!task.diagonalAdvance.empty()) {
+    rule.growth = std::ranges::max(task.diagonalAdvance);
+    rule.unneeded = (rule.axes[Keys].extent - rule.axes[Queries].extent - task.diagonal) / 2;
+  }
+  if (!isGrouped(task))
+    return rule;
+  rule.axes.push_back({"group", task.operands[0].shape[0], Coarsely});
+  for (std::vector<Rule::Access> *accesses : {&rule.operands, &rule.results})
+    for (Rule::Access &access : *accesses)
+      if (access.axes[1] == Queries)
+        access = withInner(access, Group, false);
+  return rule;
+}
+
 Task mergeOfParts(const Task &task, int64_t parts) {
   Task merge = sumOfParts(task, parts);
   const Shape &shape = task.results[0].shape;
   merge.kind = TaskKind::Merge;
   merge.guarded = task.guarded;
-  merge.operands.resize(3, {F32, {parts, shape[0], shape[1]}});
+  merge.operands.resize(3, {F32, prefixed(parts, {shape.begin(), shape.end() - 1})});
   return merge;
 }
 
@@ -155,34 +206,40 @@ Layout scoresLayout(const Slot &q, int64_t keys, int64_t panel) {
   return layout;
 }
 
-/// The unnormalised attention of a tile's queries to its block of keys.
-void attendToBlock(Site &site, const Slot &values, const Slot &maxima, const Slot &sums) {
+/// What one head of a group reads and writes.
+struct Head {
+  Slot q;
+  std::optional<Slot> bias;
+  Slot values, maxima, sums;
+};
+
+/// The unnormalised attention of one head. An f32 product writes `products` in panels of 16, and
+/// reads `scores` in panels of 8. Otherwise they are one.
+void attendWithHead(Site &site, const Head &head, const Slot &products, const Slot &scores) {
   const Task &task = site.task;
-  const Slot &q = site.operands[0], &k = site.operands[1];
+  const auto &[q, bias, values, maxima, sums] = head;
   const AxisLayout &keys = site.operands[2].layout.axes[1];
   ScalarType type = q.layout.type;
-  Slot scores = site.scratch(scoresLayout(q, keys.block, 16));
-  site.add(gemmCall(q, k, scores));
+  site.add(gemmCall(q, site.operands[1], products));
 
-  bool biased = site.operands.size() > 3;
-  if (biased) {
+  if (bias) {
     ScalarBuilder b;
     Id scaled = b.apply(Mul, b.input(0, type), b.number(type, task.factor));
-    site.add(mapCall(b.finish({b.apply(Add, scaled, b.input(1, type))}), {scores, site.operands[3]},
-                     {scores}, site.target));
+    addMap(site, b.finish({b.apply(Add, scaled, b.input(1, type))}), {products, *bias}, {products});
   }
-  // An f32 product writes panels of 16 and reads panels of 8.
   if (type == F32) {
     int64_t rows = q.block(1);
     CopyLoop down{rows, 0, 64, 32}, halves{2, 0, 32, 32 * rows};
     CopyLoop panels{q.block(0) * keys.block / 16, 0, 64 * rows, 64 * rows};
     Call split = copyCall(Nest{.runBytes = 32, .loops = {down, halves, panels}});
-    split.reads[0].buffer = scores.buffer;
-    scores = site.scratch(scoresLayout(q, keys.block, 8));
+    split.reads[0].buffer = products.buffer;
     split.writes[0].buffer = scores.buffer;
     site.add(std::move(split));
   }
 
+  Shape counterSteps(site.results[0].rank(), 0);
+  counterSteps.front() = -keys.block;
+  counterSteps.end()[-2] = task.causal ? q.block(1) : 0;
   Operand rows = scores.operand({32, scores.storage.panelStrides[2]}, {scores.storage.strides[0]});
   Counter valid{task.causal ? task.diagonal + 1 : keys.extent};
   if (keys.chunks > 1)
@@ -191,14 +248,33 @@ void attendToBlock(Site &site, const Slot &values, const Slot &maxima, const Slo
             .rows = q.block(1),
             .width = keys.block,
             .causal = task.causal,
-            .factor = biased ? 1 : task.factor,
+            .factor = bias ? 1 : task.factor,
             .counters = {valid},
             .times = {q.block(0)},
             .reads = {rows},
             .writes = {rows, maxima.operand({4}, {maxima.storage.strides[0]}),
                        sums.operand({4}, {sums.storage.strides[0]})}},
-           {-keys.block, 0, task.causal ? q.block(1) : 0, 0});
+           counterSteps, task.diagonalAdvance);
   site.add(gemmCall(scores, site.operands[2], values));
+}
+
+/// The unnormalised attention of a tile's queries to its block of keys.
+void attendToBlock(Site &site, const Slot &values, const Slot &maxima, const Slot &sums) {
+  const Slot &q = site.operands[0];
+  bool grouped = q.rank() == 4;
+  auto ofHead = [&](const Slot &slot, int64_t head) { return grouped ? slot.at(head) : slot; };
+  int64_t keys = site.operands[2].block(1);
+  Slot products = site.scratch(scoresLayout(ofHead(q, 0), keys, 16));
+  Slot scores = q.layout.type == F32 ? site.scratch(scoresLayout(ofHead(q, 0), keys, 8)) : products;
+  for (int64_t head = 0; head < (grouped ? q.block(0) : 1); ++head) {
+    std::optional<Slot> bias;
+    if (site.operands.size() > 3)
+      bias = ofHead(site.operands[3], head);
+    attendWithHead(
+        site,
+        {ofHead(q, head), bias, ofHead(values, head), ofHead(maxima, head), ofHead(sums, head)},
+        products, scores);
+  }
 }
 
 void lowerAttention(Site &site) {
@@ -255,7 +331,8 @@ KernelCost costOfAttention(const Task &task, const Rule &, const Choice &choice,
     cost.cycles += (blocks[Width] / 16 + 1) * mapOver(queries, 16);
     cost.scratchBytes += queries * blocks[Width] * sizeOf(type);
   }
-  return {blocks[Batch] * cost.cycles, blocks[Batch] * cost.scratchBytes};
+  int64_t heads = blocks[Batch] * (isGrouped(task) ? blocks[Group] : 1);
+  return {heads * cost.cycles, heads * cost.scratchBytes};
 }
 
 } // namespace

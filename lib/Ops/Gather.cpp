@@ -27,13 +27,19 @@ std::vector<Tensor> evaluateGather(const Task &task, Operands operands) {
   return {result};
 }
 
-Rule gatherRule(const Task &task, const Choice &) {
+/// A table that a product also reads lies in panels.
+std::vector<Choice> gatherForms(const Task &) { return {{}, {.panelAxis = 1, .panel = 16}}; }
+
+Rule gatherRule(const Task &task, const Choice &form) {
   enum : int64_t { Rows, Columns, Inner };
-  Rule rule = indexingRule(task);
+  Rule rule = indexingRule(task, form);
   rule.axes[Rows].split = Split::Coarsely;
   rule.axes.push_back({"inner", task.operands[0].shape[0], Split::ToFill});
-  rule.operands = {{task.results[0].element, {Inner, Columns}, {Inner, Columns}},
-                   {I32, {Rows}, {Rows}}};
+  rule.allowsChunks = !form.panel;
+  Rule::Access table = rule.results[0];
+  table.axes[0] = Inner;
+  std::ranges::replace(table.order, Rows, Inner);
+  rule.operands = {table, {I32, {Rows}, {Rows}}};
   return rule;
 }
 
@@ -49,15 +55,22 @@ void lowerGather(Site &site) {
   const AxisLayout &rows = table.layout.axes[0];
   bool split = site.results[0].rank() == 3;
   Slot out = split ? site.results[0].at(0) : site.results[0];
+  int64_t panel = out.layout.axes[1].panel;
   auto gatherInto = [&](const Slot &found, Counter firstRow) {
-    site.add({.kernel = Kernel::Gather,
+    Call call{.kernel = Kernel::Gather,
               .rows = out.block(0),
               .inner = rows.block,
-              .bytes = roundUp(out.block(1) * sizeOf(out.layout.type), 4),
+              .bytes = roundUp((panel ? panel : out.block(1)) * sizeOf(out.layout.type), 4),
               .counters = {std::move(firstRow)},
               .reads = {table.operand({table.storage.strides[0]}), site.operands[1].operand()},
-              .writes = {found.operand({found.storage.strides[0]})}},
-             split ? Shape{rows.block, 0, 0} : Shape{});
+              .writes = {found.operand({found.storage.strides[0]})}};
+    if (panel) {
+      call.times = {out.block(1) / panel};
+      call.reads[0].times = {table.storage.panelStrides[1]};
+      call.reads[1].times = {0};
+      call.writes[0].times = {found.storage.panelStrides[1]};
+    }
+    site.add(std::move(call), split ? Shape{rows.block, 0, 0} : Shape{});
   };
   if (rows.chunks == 1)
     return gatherInto(out, {});
@@ -76,7 +89,7 @@ const OpDefinition gather = {
     .evaluate = evaluateGather,
     .narrowing = narrows<Narrowing::WithOperands>,
     .multiplyAdds = noMultiplyAdds,
-    .forms = oneForm,
+    .forms = gatherForms,
     .rule = gatherRule,
     .finisher = unionOfParts,
     .aliasing = neverInPlace,

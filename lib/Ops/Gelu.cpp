@@ -3,6 +3,7 @@
 #include "Common/Rows.h"
 #include "tilec/Layout/LocalCopy.h"
 #include "tilec/Target/Timing.h"
+#include <numbers>
 
 namespace tilec::ops {
 namespace {
@@ -58,69 +59,29 @@ std::vector<Call> biasedGelus(const Slot &x, const Slot &bias, const Slot &y) {
   return calls;
 }
 
-/// A panel's rows are short, and each row has a fixed price. Repeating the bias a few times makes
-/// a row that is several of them long.
-std::vector<Call> withLongerRows(const Call &gelu, int64_t joined, int32_t scratch) {
-  int64_t rowBytes = 2 * gelu.width, panels = gelu.times.empty() ? 1 : gelu.times[0];
-  const Operand &bias = gelu.reads[1];
-  Nest nest{0, bias.address, 0, rowBytes, {{joined, 0, 0, rowBytes}}};
-  if (panels > 1)
-    nest.loops.push_back({panels, 0, bias.times[0], joined * rowBytes});
-  std::vector<Call> calls = {copyCall(nest)};
-  calls[0].reads[0].buffer = bias.buffer;
-  calls[0].writes[0].buffer = scratch;
-
-  auto addRows = [&](int64_t first, int64_t rows, int64_t length) {
-    Call &call = calls.emplace_back(gelu);
-    call.rows = rows;
-    call.width = length * gelu.width;
-    call.reads[1] = {scratch, 0, bias.type, {}, Shape(gelu.times.size(), joined * rowBytes)};
-    for (Operand *operand : {&call.reads[0], &call.writes[0]}) {
-      operand->address += first * rowBytes;
-      operand->strides = {length * rowBytes};
-    }
-  };
-  addRows(0, gelu.rows / joined, joined);
-  if (int64_t rest = gelu.rows % joined)
-    addRows(gelu.rows - rest, 1, rest);
-  return calls;
-}
-
 void lowerGelu(Site &site) {
   const Slot &x = site.operands[0], &y = site.results[0];
-  if (site.operands.size() == 1)
-    return site.add(flatGelu(x, y));
-
-  ScalarBuilder b;
-  ScalarProgram sum = b.finish({b.apply(Opcode::Add, b.input(0, F16), b.input(1, F16))});
-  std::vector<Call> best = {mapCall(sum, site.operands, {y}, site.target), flatGelu(y, y)};
-  auto consider = [&](std::vector<Call> calls, Shape scratchBytes) {
-    auto cyclesOf = [&](const std::vector<Call> &list) {
-      int64_t total = 0;
-      for (const Call &call : list)
-        total += timing::call(site.target, call);
-      return total;
-    };
-    if (cyclesOf(calls) >= cyclesOf(best))
-      return;
-    best = std::move(calls);
-    site.program.scratchBytes = std::move(scratchBytes);
-  };
-  for (const Call &call : biasedGelus(x, site.operands[1], y)) {
-    consider({call}, {});
-    if (call.times.size() > 1 || call.rows < 8 || call.reads[0].strides[0] != 2 * call.width)
-      continue;
-    for (int64_t rows : {1, 2, 3, 4}) {
-      int64_t joined = ceilDiv(call.rows, rows);
-      consider(withLongerRows(call, joined, y.buffer + 1),
-               {product(call.times) * joined * 2 * call.width});
-    }
-  }
-  for (Call &call : best)
-    site.add(std::move(call));
+  LocalProgram before = site.program;
+  addMap(site, geluProgram(site.task), site.operands, site.results);
+  for (const Call &call : site.operands.size() == 1 ? std::vector{flatGelu(x, y)}
+                                                    : biasedGelus(x, site.operands[1], y))
+    site.tryInstead(before, [&] { site.add(call); });
 }
 
 } // namespace
+
+// (1 + tanh(u)) / 2 is sigmoid(2u), which loses nothing to cancellation where x is negative.
+ScalarProgram geluProgram(const Task &task) {
+  using enum Opcode;
+  constexpr double linear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi, cubic = 0.044715;
+  ScalarBuilder b;
+  Id x = b.input(0, F16);
+  if (task.operands.size() > 1)
+    x = b.apply(Add, x, b.input(1, F16));
+  Id square = b.apply(Mul, b.apply(Mul, x, x), b.number(F16, linear * cubic));
+  Id argument = b.apply(Mul, x, b.apply(Add, square, b.number(F16, linear)));
+  return b.finish({b.apply(Mul, x, b.apply(Sigmoid, argument))});
+}
 
 const OpDefinition gelu = {
     .verify = verifyGelu,

@@ -26,7 +26,7 @@ bool isPlainCast(const Call &map) {
 void lowerMap(Site &site) {
   Call map = mapCall(site.task.program, site.operands, site.results, site.target);
   if (!isPlainCast(map))
-    return site.add(std::move(map));
+    return addMap(site, site.task.program, site.operands, site.results);
   Call cast = castCall(site.operands[0], site.results[0]);
   cast.width = map.width;
   site.add(cheapest({map, cast}, site.target));

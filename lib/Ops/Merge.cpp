@@ -1,4 +1,4 @@
-// The parts of an attention: values [P,B,Q,E], f32 maxima and sums [P,B,Q] → [B,Q,E].
+// The parts of an attention: values [P,…,E], f32 maxima and sums [P,…] → […,E].
 
 #include "Common/Blend.h"
 
@@ -8,10 +8,11 @@ namespace {
 using enum Rule::Split;
 
 void verifyMerge(const Task &task) {
-  const Shape &parts = shapeOf(task, 0, 4);
-  TensorType values = task.operands[0], statistics{F32, {parts[0], parts[1], parts[2]}};
-  expectSignature(task, {values, statistics, statistics},
-                  {values.element, {parts[1], parts[2], parts[3]}});
+  const auto &[type, shape] = firstOperand(task);
+  require(shape.size() >= 3, "needs parts of rows of values");
+  TensorType statistics{F32, {shape.begin(), shape.end() - 1}};
+  expectSignature(task, {task.operands[0], statistics, statistics},
+                  {type, {shape.begin() + 1, shape.end()}});
 }
 
 std::vector<Tensor> evaluateMerge(const Task &, Operands) {
@@ -19,11 +20,12 @@ std::vector<Tensor> evaluateMerge(const Task &, Operands) {
 }
 
 Rule mergeRule(const Task &task, const Choice &form) {
-  Rule rule{.inner = 3};
+  Rule rule{.inner = std::ssize(task.results[0].shape)};
   Rule::Access values = addElementwiseAxes(rule, task.results[0], form);
   rule.axes.push_back({"parts", task.operands[0].shape[0], Never});
-  Rule::Access statistics{F32, {3, 0, 1}, {3, 0, 1}};
-  rule.operands = {withInner(values, 3, false), statistics, statistics};
+  Shape rows = prefixed(rule.inner, firstIntegers(rule.inner - 1));
+  Rule::Access statistics{F32, rows, rows};
+  rule.operands = {withInner(values, rule.inner, false), statistics, statistics};
   rule.results = {values};
   return rule;
 }

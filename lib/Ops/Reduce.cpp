@@ -75,6 +75,8 @@ void lowerReduce(Site &site) {
   Slot out = site.results[0].rank() == x.rank() ? site.results[0].at(0) : site.results[0];
   if (x.layout.order.back() == 0)
     site.add(reduceRowsCall(x, out, site.task.combine));
+  else if (site.task.combine == Combine::Sum && !site.task.disjoint)
+    addSumOfParts(site, x, out);
   else
     site.add(reducePartsCall(x, out, site.task.combine, site.task.disjoint));
 }

@@ -4,6 +4,7 @@
 #include "tilec/Evaluator/HostLoop.h"
 #include "tilec/Support/Numbers.h"
 
+#include <bit>
 #include <cstring>
 
 namespace tilec::ops {
@@ -65,9 +66,14 @@ Narrowing narrowsIfOverwriting(const Task &task) {
   return overwrites(task) ? Narrowing::WithTarget : Narrowing::AsWritten;
 }
 
-Rule scatterRule(const Task &task, const Choice &) {
+/// A cache of keys lies in panels of columns, and one of values in panels of rows.
+std::vector<Choice> scatterForms(const Task &) {
+  return {{}, {.panelAxis = 0, .panel = 16}, {.panelAxis = 1, .panel = 16}};
+}
+
+Rule scatterRule(const Task &task, const Choice &form) {
   enum : int64_t { Rows, Columns, Inner };
-  Rule rule = indexingRule(task);
+  Rule rule = indexingRule(task, form);
   rule.axes.push_back({"inner", task.operands[1].shape[0], Split::Never});
   rule.operands = {rule.results[0],
                    {I32, {Inner}, {Inner}},
@@ -88,23 +94,31 @@ void lowerScatter(Site &site) {
   const Slot &indices = site.operands[1], &updates = site.operands[2], &out = site.results[0];
   ScalarType type = out.layout.type;
 
-  // Loop 0 runs once, and its counter is the first row that the tile owns.
-  ScalarBuilder b;
-  Id row = b.apply(Opcode::Sub, b.input(0, I32), b.index(0, I32));
-  Id old = b.add({Opcode::Input, type, {row, -1, -1}, 2});
-  Id updated = b.splice(site.task.program, std::array{b.input(1, type), old})[0];
-  Id owned = b.compare(Less | AsUnsigned, row, b.integer(I32, out.block(0)));
-
-  Operand rows = out.operand({0, sizeOf(type), 0});
+  int64_t rowPanel = out.layout.axes[0].panel, columnPanel = out.layout.axes[1].panel;
+  int64_t width = columnPanel ? columnPanel : out.block(1), size = sizeOf(type);
+  Operand rows = out.operand({0, out.storage.panelStrides[1], out.storage.strides[1], 0});
   rows.positions = out.block(0);
   rows.positionStride = out.storage.strides[0];
+
+  // Loop 0 runs once, and its counter is the first row that the tile owns.
+  ScalarBuilder b;
+  Id row = b.apply(Opcode::Sub, b.input(0, I32), b.index(0, I32)), position = row;
+  if (rowPanel && out.block(0) > rowPanel) {
+    int64_t toNextPanel = out.storage.panelStrides[0] / size - rowPanel;
+    Id panel = b.apply(Opcode::Shr, row, b.integer(I32, std::countr_zero(uint64_t(rowPanel))));
+    position = b.apply(Opcode::Add, row, b.apply(Opcode::Mul, panel, b.integer(I32, toNextPanel)));
+    rows.positions += (out.block(0) / rowPanel - 1) * toNextPanel;
+  }
+  Id old = b.add({Opcode::Input, type, {position, -1, -1}, 2});
+  Id updated = b.splice(site.task.program, std::array{b.input(1, type), old})[0];
+  Id owned = b.compare(Less | AsUnsigned, row, b.integer(I32, out.block(0)));
   site.add({.kernel = Kernel::Loop,
-            .extents = {1, out.block(1), indices.block(0)},
+            .extents = {1, out.block(1) / width, width, indices.block(0)},
             .serialLoops = 1,
-            .program = b.finish({b.select(owned, updated, old)}, row),
+            .program = b.finish({b.select(owned, updated, old)}, position),
             .counters = {Counter{}},
-            .reads = {indices.operand({0, 0, 4}),
-                      updates.operand({0, sizeOf(type), updates.storage.strides[0]}), rows},
+            .reads = {indices.operand({0, 0, 0, 4}),
+                      updates.operand({0, width * size, size, updates.storage.strides[0]}), rows},
             .writes = {rows}},
            {out.block(0), 0});
 }
@@ -116,7 +130,7 @@ const OpDefinition scatter = {
     .evaluate = evaluateScatter,
     .narrowing = narrowsIfOverwriting,
     .multiplyAdds = noMultiplyAdds,
-    .forms = oneForm,
+    .forms = scatterForms,
     .rule = scatterRule,
     .finisher = leavesNoParts,
     .aliasing = updatesTarget,

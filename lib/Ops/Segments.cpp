@@ -61,7 +61,7 @@ void lowerSegments(Site &site) {
   Task task = asScatter(site.task);
   Site part{task, site.target, {out, site.operands[0], site.operands[1]}, {out}};
   scatter.lower(part);
-  for (auto &[call, counterSteps] : part.program.body)
+  for (auto &[call, counterSteps, outerAdvance] : part.program.body)
     site.add(call, isPartial ? prefixed(0, counterSteps) : counterSteps);
 }
 

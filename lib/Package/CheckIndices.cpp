@@ -1,5 +1,7 @@
 #include "Checks.h"
 
+#include "tilec/Package/Repeats.h"
+#include "tilec/Package/Spills.h"
 #include "tilec/Support/Limits.h"
 #include "tilec/Support/Text.h"
 
@@ -40,9 +42,9 @@ void checkOrder(const Program &program, std::span<const Shape> repeats) {
   enum Stage : uint8_t { Input, Run, Output } reached = Input;
   for (size_t index = 0; index < program.steps.size(); ++index) {
     const auto *host = std::get_if<HostStep>(&program.steps[index]);
-    Stage stage = !host || host->purpose == Purpose::Stream ? Run
-                  : host->purpose == Purpose::Input         ? Input
-                                                            : Output;
+    Stage stage = !host || !isPort(host->purpose)   ? Run
+                  : host->purpose == Purpose::Input ? Input
+                                                    : Output;
     if (stage < reached || (stage != Run && !repeats[index].empty()))
       fail("step {}: inputs come first and outputs last, outside any repeat", index);
     reached = stage;
@@ -64,8 +66,8 @@ public:
     std::vector<Shape> repeats = enclosingRepeats(program);
     checkOrder(program, repeats);
     int64_t executed = 0;
-    for (const Shape &counts : repeats)
-      executed = checkedAdd(executed, product(counts));
+    for (int64_t executions : executionsByStep(program))
+      executed = checkedAdd(executed, executions);
     checkRange("the number of steps to execute", executed, 1, limits::executedSteps);
     checkSteps(program, [&](size_t index) {
       std::visit([&](const auto &step) { check(step, repeats[index]); }, program.steps[index]);
@@ -130,12 +132,10 @@ private:
 
   void check(const HostStep &step, const Shape &repeats) const {
     bool isStream = step.purpose == Purpose::Stream;
-    const auto &ports = step.purpose == Purpose::Input ? program.inputs : program.outputs;
     for (const HostGroup &group : step.groups) {
       checkOrigin(group.origin);
       checkLinked(group.buffer);
-      checkIndex(isStream ? "section" : nameOf(step.purpose), group.subject,
-                 isStream ? std::ssize(executable.sections) : std::ssize(ports));
+      checkSubject(step.purpose, group.subject);
       checkAdvance(group.sectionAdvance, repeats, 1);
       for (const HostRun &run : group.runs) {
         checkIndex("tile", run.tile, tiles);
@@ -145,8 +145,21 @@ private:
           checkStream(group, run, repeats);
       }
     }
+    int32_t first = step.purpose == Purpose::Output ? int32_t(program.inputs.size()) : 0;
+    auto portOf = [&](int32_t subject) { return subjectOf(executable, program, first + subject); };
     if (!isStream)
-      checkHostBlocks(step, ports);
+      checkHostBlocks(step, portOf, repeats);
+  }
+
+  void checkSubject(Purpose purpose, int32_t subject) const {
+    if (purpose == Purpose::Stream)
+      return checkIndex("section", subject, std::ssize(executable.sections));
+    if (isPort(purpose))
+      return checkIndex(nameOf(purpose), subject,
+                        std::ssize(purpose == Purpose::Input ? program.inputs : program.outputs));
+    checkIndex("port or spill", subject, firstSpillOf(program) + std::ssize(executable.spills));
+    if (purpose == Purpose::Store && subject < std::ssize(program.inputs))
+      fail("it stores to the input '{}'", program.inputs[subject].name);
   }
 
   void checkStream(const HostGroup &group, const HostRun &run, const Shape &repeats) const {
@@ -208,10 +221,33 @@ void checkResident(const Executable &executable, const Resident &resident) {
   }
 }
 
+void checkSpill(const Executable &executable, const Spill &spill) {
+  checkRange("its number of elements", spill.elements, 0, limits::elements);
+  if (spill.section == -1)
+    return;
+  if (!spill.isState)
+    fail("it has an initial value, and is not state");
+  checkIndex("section", spill.section, std::ssize(executable.sections));
+  checkRange("the size of its section", executable.sections[spill.section].bytes,
+             spill.elements * sizeOf(spill.type), limits::fileBytes);
+}
+
+void checkSpilledState(const Executable &executable, const StateTensor &tensor) {
+  checkIndex("spill", tensor.spill, std::ssize(executable.spills));
+  const Spill &spill = executable.spills[tensor.spill];
+  if (!spill.isState || spill.type != tensor.type)
+    fail("the spill '{}' is not state of type {}", spill.name, nameOf(tensor.type));
+  if (tensor.resident != -1 || tensor.runs.size() != 1)
+    fail("it lies in a spill, so it must have one run and no resident");
+  const HostRun &run = tensor.runs.front();
+  int64_t bytes = spill.elements * sizeOf(spill.type);
+  checkRange("the length of a run", run.bytes, 0, bytes);
+  checkRange("the offset of a run", run.address, 0, bytes - run.bytes);
+}
+
 /// `holders` has the tiles of each resident that is state, ascending.
-void checkStateTensor(const Executable &executable, const StateTensor &tensor,
-                      std::span<const std::vector<int32_t>> holders) {
-  checkPort(tensor.port);
+void checkResidentState(const Executable &executable, const StateTensor &tensor,
+                        std::span<const std::vector<int32_t>> holders) {
   for (const HostRun &run : tensor.runs) {
     checkIndex("resident", tensor.resident, std::ssize(executable.residents));
     const Resident &resident = executable.residents[tensor.resident];
@@ -220,7 +256,6 @@ void checkStateTensor(const Executable &executable, const StateTensor &tensor,
     checkRange("the length of a run", run.bytes, 0, resident.bytes);
     checkRange("the offset of a run", run.address, 0, resident.bytes - run.bytes);
   }
-  checkStateBlocks(tensor);
 }
 
 void checkState(const Executable &executable) {
@@ -234,7 +269,12 @@ void checkState(const Executable &executable) {
            [&] {
              if (!names.insert(tensor.port.name).second)
                fail("it has no name of its own");
-             checkStateTensor(executable, tensor, holders);
+             checkPort(tensor.port);
+             if (tensor.spill == -1)
+               checkResidentState(executable, tensor, holders);
+             else
+               checkSpilledState(executable, tensor);
+             checkStateBlocks(tensor);
            });
 }
 
@@ -266,6 +306,9 @@ void checkIndices(const Executable &executable) {
           return fmt::format("{} '{}'", resident.isState ? "state" : "weight", resident.name);
         },
         [&] { checkResident(executable, resident); });
+  for (const Spill &spill : executable.spills)
+    within([&] { return fmt::format("spill '{}'", spill.name); },
+           [&] { checkSpill(executable, spill); });
   checkState(executable);
   checkEntries(executable.programs);
   for (const Program &program : executable.programs)

@@ -10,12 +10,16 @@ namespace tilec {
 /// Every index and size, and the order of steps. After this the executable can be costed.
 void checkIndices(const Executable &executable);
 
-/// The blocks of a step that moves inputs or outputs lie inside their tensors and runs.
-void checkHostBlocks(const HostStep &step, std::span<const Port> ports);
+/// The blocks of a host step other than a stream lie inside their runs, and on every iteration
+/// inside their tensors. `portOf` describes a subject.
+void checkHostBlocks(const HostStep &step, const std::function<Port(int32_t)> &portOf,
+                     const Shape &repeats);
 /// The blocks of a state tensor lie inside it and its runs, and name as many values as it has.
 void checkStateBlocks(const StateTensor &tensor);
 /// Each value of an input goes to one tile only.
 void checkDeliveredOnce(const Program &program);
+/// On every iteration of a load, each value goes to one tile only.
+void checkLoadedOnce(const Executable &executable, const Program &program, size_t step);
 /// Each value of a state tensor lies on one tile only.
 void checkHeldOnce(const StateTensor &tensor);
 

@@ -1,6 +1,7 @@
 #include "tilec/Package/Cost.h"
 
 #include "tilec/Package/Package.h"
+#include "tilec/Package/Repeats.h"
 #include "tilec/Package/Walk.h"
 #include "tilec/Support/Parallel.h"
 #include "tilec/Target/Timing.h"
@@ -46,10 +47,12 @@ void addStep(ProgramCost &total, const Target &target, const Step &step, const S
     total.transfers += cost.transfers;
     accumulate(total.exchangedBytes, cost.bytes, cost.iterations);
   } else if (const auto *host = std::get_if<HostStep>(&step)) {
-    if (host->purpose == Purpose::Stream)
+    if (isPort(host->purpose))
+      accumulate(total.ioCycles, cost.cycles, cost.iterations);
+    else if (host->purpose == Purpose::Stream)
       accumulate(total.streamedBytes, cost.bytes, cost.iterations);
     else
-      accumulate(total.ioCycles, cost.cycles, cost.iterations);
+      accumulate(total.spilledBytes, cost.bytes, cost.iterations);
   }
 }
 
@@ -91,7 +94,7 @@ Shape heldBytesByTile(const Executable &executable, bool isState) {
 std::span<const std::string_view> enumNames(CostKind) {
   static const std::vector<std::string_view> names = [] {
     std::vector<std::string_view> all(enumNames(Kernel{}).begin(), enumNames(Kernel{}).end());
-    all.insert(all.end(), {"exchange", "stream"});
+    all.insert(all.end(), {"exchange", "stream", "spill"});
     return all;
   }();
   static_assert(static_cast<int>(CostKind::Gather) == static_cast<int>(Kernel::Gather));
@@ -99,13 +102,13 @@ std::span<const std::string_view> enumNames(CostKind) {
 }
 
 ProgramCost costOf(const Target &target, const Program &program) {
-  std::vector<Shape> repeats = enclosingRepeats(program);
+  Shape executions = executionsByStep(program);
   ProgramCost total;
   total.steps.resize(program.steps.size());
   total.byOrigin.resize(program.operations.size() + 1);
   parallelFor(std::ssize(program.steps), [&](int64_t index) {
     total.steps[index] = costOf(target, program.steps[index]);
-    total.steps[index].iterations = product(repeats[index]);
+    total.steps[index].iterations = executions[index];
   });
   for (size_t index = 0; index < program.steps.size(); ++index)
     addStep(total, target, program.steps[index], total.steps[index]);

@@ -23,7 +23,8 @@ public:
 
   Executable decode(const stored::Executable &in) {
     return {decode(*in.target()),   in.has_weights(),      tables(in.sections()),
-            tables(in.residents()), tables(in.programs()), tables(in.state())};
+            tables(in.residents()), tables(in.programs()), tables(in.state()),
+            tables(in.spills())};
   }
 
 private:
@@ -141,7 +142,7 @@ private:
     case stored::StepKind::Host:
       return HostStep{enumerator<Purpose>(in.purpose(), "purpose"), tables(in.host_groups())};
     case stored::StepKind::Repeat:
-      return RepeatStep{in.count()};
+      return RepeatStep{in.count(), list(in.advance())};
     case stored::StepKind::End:
       return EndStep{};
     }
@@ -188,7 +189,11 @@ private:
   }
 
   StateTensor decode(const stored::StateTensor &in) {
-    return {decode(*in.port()), in.resident(), typeOf(in.type()), tables(in.runs())};
+    return {decode(*in.port()), in.resident(), typeOf(in.type()), tables(in.runs()), in.spill()};
+  }
+
+  Spill decode(const stored::Spill &in) {
+    return {text(in.name()), typeOf(in.type()), in.elements(), in.is_state(), in.section()};
   }
 
   Section decode(const stored::Section &in) { return {text(in.name()), in.bytes()}; }

@@ -30,8 +30,9 @@ public:
     auto residents = tables(executable.residents);
     auto programs = tables(executable.programs);
     auto state = tables(executable.state);
+    auto spills = tables(executable.spills);
     out.Finish(stored::CreateExecutable(out, target, executable.hasWeights, sections, residents,
-                                        programs, state));
+                                        programs, state, spills));
     return std::as_bytes(std::span(out.GetBufferPointer(), out.GetSize()));
   }
 
@@ -108,7 +109,7 @@ private:
     if (const auto *host = std::get_if<HostStep>(&step))
       return stored::CreateStep(out, Host, {}, {}, code(host->purpose), tables(host->groups));
     if (const auto *repeat = std::get_if<RepeatStep>(&step))
-      return stored::CreateStep(out, Repeat, {}, {}, 0, {}, repeat->count);
+      return stored::CreateStep(out, Repeat, {}, {}, 0, {}, repeat->count, list(repeat->advance));
     return stored::CreateStep(out, End);
   }
 
@@ -160,7 +161,12 @@ private:
   Offset<stored::StateTensor> encode(const StateTensor &tensor) {
     auto port = encode(tensor.port);
     return stored::CreateStateTensor(out, port, tensor.resident, code(tensor.type),
-                                     tables(tensor.runs));
+                                     tables(tensor.runs), tensor.spill);
+  }
+
+  Offset<stored::Spill> encode(const Spill &spill) {
+    return stored::CreateSpill(out, text(spill.name), code(spill.type), spill.elements,
+                               spill.isState, spill.section);
   }
 
   Offset<stored::Section> encode(const Section &section) {
@@ -227,8 +233,10 @@ uint64_t loopTotal(const Program &program) {
       total += count;
   };
   for (const Step &step : program.steps) {
-    if (const auto *repeat = std::get_if<RepeatStep>(&step))
+    if (const auto *repeat = std::get_if<RepeatStep>(&step)) {
       total += repeat->count;
+      add(repeat->advance);
+    }
     if (const auto *compute = std::get_if<ComputeStep>(&step))
       for (const auto &[tiles, call, origin] : compute->calls) {
         add({call.rows, call.width});

@@ -3,7 +3,7 @@
 namespace tilec {
 
 std::span<const std::string_view> enumNames(Purpose) {
-  static constexpr std::string_view names[] = {"input", "output", "stream"};
+  static constexpr std::string_view names[] = {"input", "output", "stream", "load", "store"};
   return names;
 }
 

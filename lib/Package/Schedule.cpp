@@ -91,8 +91,13 @@ void print(const HostStep &step, OutputFile &out) {
   line.close();
 }
 
-void print(const RepeatStep &step, OutputFile &out) {
-  out.write(fmt::format("{{\"step\":\"repeat\",\"count\":{}}}\n", step.count));
+void print(const RepeatStep &step, size_t depth, OutputFile &out) {
+  Shape advance = step.advance;
+  advance.resize(depth);
+  out.write(fmt::format(R"({{"step":"repeat","count":{})", step.count));
+  if (advance != Shape(depth))
+    out.write(fmt::format(R"(,"advance":[{}])", fmt::join(advance, ",")));
+  out.write("}\n");
 }
 
 void print(const EndStep &, OutputFile &out) { out.write("{\"step\":\"end\"}\n"); }
@@ -118,6 +123,7 @@ void printSchedule(const Executable &executable, const Program &program, OutputF
   for (size_t index = 0; index < program.steps.size(); ++index)
     std::visit(
         Overloaded{[&](const ExchangeStep &step) { print(step, repeats[index].size(), out); },
+                   [&](const RepeatStep &step) { print(step, repeats[index].size(), out); },
                    [&](const auto &step) { print(step, out); }},
         program.steps[index]);
 }

@@ -174,8 +174,9 @@ StepCost hostCost(const Target &target, const HostStep &step) {
   }
   cost.receivedBytes = cost.bytes;
   cost.cycles = timing::host(target, std::ranges::max(byChip), summarise(byTile, cost));
-  if (step.purpose == Purpose::Stream)
-    shareByBytes(bytesByOrigin, CostKind::Stream, cost);
+  if (!isPort(step.purpose))
+    shareByBytes(bytesByOrigin,
+                 step.purpose == Purpose::Stream ? CostKind::Stream : CostKind::Spill, cost);
   return cost;
 }
 

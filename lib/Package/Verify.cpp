@@ -110,7 +110,7 @@ struct PlacementChecker {
       for (const HostRun &run : group.runs) {
         ByteRange range = {run.address, run.address + run.bytes};
         checkInside(range, memory);
-        if (step.purpose != Purpose::Output)
+        if (!readsTiles(step.purpose))
           residents.checkWritable(run.tile, range);
       }
   }
@@ -207,6 +207,9 @@ void verifyIterations(const Executable &executable, const Program &program) {
   checkSteps(program, [&](size_t index) {
     if (!repeats[index].empty())
       checkIterations(executable.target, program.steps[index], repeats[index]);
+    if (const auto *host = std::get_if<HostStep>(&program.steps[index]);
+        host && host->purpose == Purpose::Load)
+      checkLoadedOnce(executable, program, index);
   });
   checkDeliveredOnce(program);
   std::ranges::for_each(executable.state, checkHeldOnce);

@@ -1,52 +1,34 @@
 #include "tilec/Package/Walk.h"
 
-#include "tilec/Support/Limits.h"
-#include "tilec/Support/Text.h"
+#include "tilec/Package/Repeats.h"
 
 #include <algorithm>
 #include <numeric>
 
 namespace tilec {
 
-std::vector<Shape> enclosingRepeats(const Program &program) {
-  std::vector<Shape> result;
-  Shape counts;
-  for (const Step &step : program.steps) {
-    size_t index = result.size();
-    result.push_back(counts);
-    if (const auto *repeat = std::get_if<RepeatStep>(&step)) {
-      if (repeat->count < 1 || repeat->count > limits::executedSteps)
-        fail("step {}: a repeat's count is {}, and must be from 1 to {}", index, repeat->count,
-             withCommas(limits::executedSteps));
-      if (std::ssize(counts) == limits::repeatDepth)
-        fail("step {}: repeats nest deeper than the limit of {}", index, limits::repeatDepth);
-      counts.push_back(repeat->count);
-    } else if (std::holds_alternative<EndStep>(step)) {
-      if (counts.empty())
-        fail("step {}: an end without a repeat", index);
-      counts.pop_back();
-    }
-  }
-  if (!counts.empty())
-    fail("a repeat has no end");
-  return result;
-}
-
 void forEachExecutedStep(const Program &program,
                          const std::function<void(size_t, std::span<const int64_t>)> &visit) {
-  Shape iterations;
+  Shape iterations, counts;
   std::vector<size_t> repeats;
+  // How many of the open repeats are passed over, since the outermost of them has the count 0.
+  int64_t skipped = 0;
   for (size_t index = 0; index < program.steps.size(); ++index) {
-    const Step &step = program.steps[index];
-    if (std::holds_alternative<RepeatStep>(step)) {
+    const auto *repeat = std::get_if<RepeatStep>(&program.steps[index]);
+    bool isEnd = std::holds_alternative<EndStep>(program.steps[index]);
+    if (skipped > 0 || (repeat && countAt(*repeat, iterations) == 0)) {
+      skipped += (repeat != nullptr) - isEnd;
+    } else if (repeat) {
       repeats.push_back(index);
+      counts.push_back(countAt(*repeat, iterations));
       iterations.push_back(0);
-    } else if (!std::holds_alternative<EndStep>(step)) {
+    } else if (!isEnd) {
       visit(index, iterations);
-    } else if (++iterations.back() < std::get<RepeatStep>(program.steps[repeats.back()]).count) {
+    } else if (++iterations.back() < counts.back()) {
       index = repeats.back();
     } else {
       repeats.pop_back();
+      counts.pop_back();
       iterations.pop_back();
     }
   }

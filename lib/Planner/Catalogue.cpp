@@ -23,7 +23,8 @@ const Candidate &Catalogue::candidateFor(const Choice &choice) {
     return candidate;
 
   LocalProgram program = localProgram(signature.task, layouts.operands, layouts.results, target);
-  candidate.cycles = program.cycles(target);
+  candidate.share = shareOfChunks(rule, choice);
+  candidate.cycles = int64_t(candidate.share * double(program.cycles(target)));
   candidate.calls = program.calls();
   candidate.scratchBytes = std::reduce(program.scratchBytes.begin(), program.scratchBytes.end());
   return candidate;
@@ -37,6 +38,14 @@ const std::vector<const Candidate *> &Catalogue::propose(const Pin &pin, const B
   for (const Choice &choice : proposeChoices(signature, pin, budget, target))
     shortlist.candidates.push_back(&candidateFor(choice));
   return shortlists.emplace_back(std::move(shortlist)).candidates;
+}
+
+const Candidate *Catalogue::reading(size_t operand, LayoutId layout) {
+  auto [entry, isNew] = readers.try_emplace({operand, layout}, nullptr);
+  if (isNew)
+    if (std::optional<Choice> choice = choiceReading(signature, operand, router[layout]))
+      entry->second = &candidateFor(*choice);
+  return entry->second;
 }
 
 const Candidate *Catalogue::inherit(LayoutId layout) {

@@ -12,6 +12,8 @@ struct Candidate {
   std::vector<LayoutId> operands, results;
   int64_t partials = 0;
   int64_t cycles = 0, calls = 0, scratchBytes = 0;
+  /// Of its chunks, the share that an iteration runs.
+  double share = 1;
 };
 
 /// The candidates of one signature. Operations that look alike share them.
@@ -23,6 +25,9 @@ public:
   const std::vector<const Candidate *> &propose(const Pin &pin, const Budget &budget);
   /// The candidate that works in this layout, or null.
   const Candidate *inherit(LayoutId layout);
+  /// The candidate that reads an operand in this layout, or null.
+  const Candidate *reading(size_t operand, LayoutId layout);
+  const Candidate &candidateFor(const Choice &choice);
 
   const Signature signature;
 
@@ -33,13 +38,12 @@ private:
     std::vector<const Candidate *> candidates;
   };
 
-  const Candidate &candidateFor(const Choice &choice);
-
   Router &router;
   const Target &target;
   std::map<Choice, Candidate> candidates;
   std::deque<Shortlist> shortlists;
   std::map<LayoutId, const Candidate *> inherited;
+  std::map<std::pair<size_t, LayoutId>, const Candidate *> readers;
 };
 
 } // namespace tilec::planner

@@ -100,11 +100,16 @@ private:
     auto free = std::ranges::stable_partition(order, [&](int64_t axis) {
       return rule.axes[axis].split != Split::Finely && rule.axes[axis].split != Split::ToFill;
     });
-    do
+    do {
       // On one chip only the innermost axis matters, since only its replicas can pair.
-      if (target.chips > 1 || free.size() < 3 || free.front() == rule.inner)
-        gridOrders.push_back(order);
-    while (std::ranges::next_permutation(free).found);
+      if (target.chips == 1 && free.size() >= 3 && free.front() != rule.inner)
+        continue;
+      // With the inner axis straight after the batch, replicas along the others share a chip.
+      Shape &added = gridOrders.emplace_back(order);
+      if (auto first = added.begin() + (free.begin() - order.begin());
+          *first == rule.inner && first != added.begin())
+        std::rotate(added.begin() + 1, first, first + 1);
+    } while (std::ranges::next_permutation(free).found);
   }
 
   int64_t pinnedBlock(int64_t axis) const {

@@ -29,6 +29,15 @@ std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin, c
 /// The choice that works where a value of the result's shape already lies, if there is one.
 std::optional<Choice> inheritChoice(const Signature &signature, const Layout &layout);
 
+/// The choice that reads an operand where it lies, and leaves the other axes whole.
+std::optional<Choice> choiceReading(const Signature &signature, size_t operand,
+                                    const Layout &layout);
+
+/// A choice for a source, after which its `view` lies much as in `layout`: on the same chips, and
+/// with the same axis innermost.
+std::optional<Choice> choiceFeeding(const Signature &source, const IndexMap &view,
+                                    const Layout &layout);
+
 /// A first guess at a choice's cost, from its sizes alone.
 struct Sketch {
   double cycles = 0;

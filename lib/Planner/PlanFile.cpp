@@ -3,7 +3,9 @@
 #include "tilec/Support/Limits.h"
 #include "tilec/Support/Text.h"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 namespace tilec {
 
@@ -129,16 +131,57 @@ planner::Policy readPolicy(const Json &json) {
           boolean(field("weights_per_chip"), "weights_per_chip")};
 }
 
+template <typename T> using Keys = std::vector<std::pair<std::string_view, int64_t T::*>>;
+
+Keys<Mesh> keysOf(const Mesh &) {
+  return {{"replicas", &Mesh::replicas},
+          {"stages", &Mesh::stages},
+          {"parts", &Mesh::parts},
+          {"microbatches", &Mesh::microbatches}};
+}
+
+Keys<Economy> keysOf(const Economy &) {
+  return {{"piece_bytes", &Economy::pieceBytes},
+          {"live_bytes", &Economy::liveBytes},
+          {"resident_layers", &Economy::residentLayers}};
+}
+
+/// Each number is at least its default.
+template <typename T> T readNumbers(const Json &json, const std::string &what, int64_t most) {
+  T numbers;
+  Keys<T> keys = keysOf(numbers);
+  for (const auto &[key, value] : object(json, "'" + what + "'").items()) {
+    auto known = std::ranges::find(keys, key, &Keys<T>::value_type::first);
+    if (known == keys.end())
+      fail("'{}' has no key '{}'; its keys are {}", what, printable(key),
+           fmt::join(std::views::keys(keys), ", "));
+    numbers.*known->second = whole(value, key, T{}.*known->second, most);
+  }
+  return numbers;
+}
+
+template <typename T> Json writeNumbers(const T &numbers) {
+  Json json;
+  for (auto [key, field] : keysOf(numbers))
+    json[key] = numbers.*field;
+  return json;
+}
+
 PlanFile readPlan(const Json &json) {
   PlanFile plan;
-  if (object(json, "a plan").contains("version") && json["version"] != planVersion)
-    fail("it has version {}, and this tilec reads version {}", excerpt(json["version"]),
+  if (object(json, "a plan").contains("version") && json["version"] != 1 &&
+      json["version"] != planVersion)
+    fail("it has version {}, and this tilec reads versions 1 to {}", excerpt(json["version"]),
          planVersion);
   for (const auto &[key, value] : json.items()) {
     if (key == "search")
       plan.policy = readPolicy(value);
     else if (key == "chips_take_turns")
       plan.chipsTakeTurns = boolean(value, key);
+    else if (key == "mesh")
+      plan.mesh = readNumbers<Mesh>(value, key, int64_t{1} << 20);
+    else if (key == "memory")
+      plan.economy = readNumbers<Economy>(value, key, int64_t{1} << 50);
     else if (key == "operations")
       plan.entries = readEntries(value);
     else if (key != "version")
@@ -185,7 +228,8 @@ PlanFile parsePlan(std::string_view json, std::string_view fileName) {
 }
 
 std::string toJson(const PlanFile &plan) {
-  std::string text = fmt::format("{{\n  \"version\": {},\n", planVersion);
+  std::string text =
+      fmt::format("{{\n  \"version\": {},\n", plan.mesh || plan.economy ? planVersion : 1);
   if (const std::optional<planner::Policy> &policy = plan.policy)
     text +=
         fmt::format("  \"search\": {},\n", oneLine({{"transient_bytes", policy->transientBytes},
@@ -195,6 +239,10 @@ std::string toJson(const PlanFile &plan) {
                                                     {"weights_per_chip", policy->weightsPerChip}}));
   if (plan.chipsTakeTurns)
     text += fmt::format("  \"chips_take_turns\": {},\n", *plan.chipsTakeTurns);
+  if (plan.mesh)
+    text += fmt::format("  \"mesh\": {},\n", oneLine(writeNumbers(*plan.mesh)));
+  if (plan.economy)
+    text += fmt::format("  \"memory\": {},\n", oneLine(writeNumbers(*plan.economy)));
   text += "  \"operations\": {";
   for (const PlanEntry &entry : plan.entries) {
     Json json = Json::object();

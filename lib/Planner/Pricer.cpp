@@ -52,6 +52,28 @@ bool Pricer::needsCopy(const Step &step, size_t operand, const PricedRoute &way)
   return need.from != Need::From::Value || !diesAt(step, need.value) || !isTransient(need.value);
 }
 
+void Pricer::addWeightRoutes(const Need &need, LayoutId to) {
+  const Layout &layout = router[to];
+  if (need.home != noLayout) {
+    router.addMoves(router.internView(IndexMap::identity(layout.shape()), {}), need.home, to,
+                    options);
+    for (PricedRoute &way : options)
+      way.kind = Route::Kind::Shared;
+    return;
+  }
+  bool streamed = need.from == Need::From::Stream;
+  PricedRoute &spread = options.emplace_back(
+      router.spread(to, need.amount, policy.weightsPerChip && !streamed, streamed));
+  if (need.servedIterations > 1) {
+    spread.kind = Route::Kind::Held;
+    spread.cycles -= spread.hostCycles - spread.hostCycles / need.servedIterations;
+    spread.stageBytes = 0;
+  }
+  if (!streamed && !layout.serial &&
+      (layout.replicas.empty() || !problem.sharesWeights || !isLarge(layout)))
+    options.push_back(router.pinned(to, need.amount));
+}
+
 PricedRoute Pricer::choose(const Step &step, const State &state, const Candidate &candidate,
                            size_t operand, bool hasPhase, int64_t room) {
   const Need &need = step.needs[operand];
@@ -68,16 +90,19 @@ PricedRoute Pricer::choose(const Step &step, const State &state, const Candidate
 
   LayoutId to = candidate.operands[operand];
   options.clear();
-  if (need.from == Need::From::Value) {
+  if (need.freeLayers) {
+    // What updates a value in place works wherever that lies.
+    bool updates = aliasingOf(step.catalogue->signature.task, operand) == Aliasing::Must;
+    router.addResidences(to, updates ? 0 : need.freeLayers, options);
+  } else if (need.from == Need::From::Value) {
     router.addMoves(need.view, state.layoutOf(need.value), to, options);
   } else if (need.from == Need::From::Host) {
     router.addHostDeliveries(to, need.amount, options);
   } else {
-    bool streamed = need.from == Need::From::Stream;
-    options.push_back(router.spread(to, need.amount, policy.weightsPerChip && !streamed, streamed));
-    if (!streamed && !router[to].serial && !(problem.sharesWeights && isLarge(router[to])))
-      options.push_back(router.pinned(to, need.amount));
+    addWeightRoutes(need, to);
   }
+  for (PricedRoute &way : options)
+    way.cycles -= router[to].serial ? int64_t((1 - candidate.share) * double(way.chunkCycles)) : 0;
   return std::ranges::min(options, {}, [&](const PricedRoute &way) {
     int64_t cycles = way.cycles + phaseCycles * (way.earlyPhase + (way.latePhase && !hasPhase));
     int64_t excess = std::max<int64_t>(0, way.stageBytes + way.landingBytes - room);
@@ -99,8 +124,10 @@ int64_t Pricer::peakOf(const Step &step, const State &state, const Candidate &ca
   int64_t stages = 0, landing = 0, operands = 0, kept = 0, reused = 0;
   for (const PricedRoute &way : ways)
     landing += way.landingBytes;
-  if (step.kind != Node::Kind::Compute)
-    return live + landing + (step.kind == Node::Kind::Carry ? 0 : results);
+  if (step.kind != Node::Kind::Compute) {
+    bool staysPut = ways.size() == 1 && !ways[0].operandBytes && step.kind != Node::Kind::Stack;
+    return live + landing + (step.kind == Node::Kind::Carry || staysPut ? 0 : results);
+  }
 
   int64_t freedEarly = 0, freed = 0;
   for (size_t i = 0; i < ways.size(); ++i) {
@@ -149,7 +176,10 @@ Pricer::Quote Pricer::quote(const Step &step, const State &state, const Candidat
     if (needsCopy(step, i, way))
       quote.cycles += timing::copy(router.bytes(candidate.operands[i]));
   }
-  quote.cycles += phaseCycles * (early + late * candidate.choice.chunks);
+  quote.cycles +=
+      phaseCycles * (early + late * int64_t(candidate.share * double(candidate.choice.chunks)));
+  if (step.kind == Node::Kind::Load || step.kind == Node::Kind::Store)
+    quote.cycles += router.hostCycles(candidate.results[0]);
   quote.calls += early + late;
   if (step.kind == Node::Kind::Source && !isTransient(step.results[0]) &&
       !problem.nodes[step.node].within)
@@ -178,14 +208,15 @@ State Pricer::apply(const Step &step, const State &state, const Candidate &candi
     if (!diesAt(step, entry.first))
       next.live.push_back(entry);
   const std::vector<size_t> &results = candidate.partials ? step.partialResults : step.results;
-  for (size_t i = 0; step.kind != Node::Kind::Carry && i < candidate.results.size(); ++i)
+  bool defines = step.kind != Node::Kind::Carry && step.kind != Node::Kind::Store;
+  for (size_t i = 0; defines && i < candidate.results.size(); ++i)
     next.live.emplace_back(results[i], step.kind == Node::Kind::Stack
                                            ? router.stacked(candidate.results[i], step.layers)
                                            : candidate.results[i]);
 
   next.last = std::make_shared<Decision>(
       state.last, step.node, step.catalogue, &candidate, std::move(quote.ways), quote.cycles,
-      std::max<int64_t>(0, quote.peakBytes - policy.transientBytes));
+      std::max<int64_t>(0, quote.peakBytes - policy.transientBytes), nullptr, step.isFinisher);
   return next;
 }
 

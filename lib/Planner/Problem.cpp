@@ -27,7 +27,7 @@ static void checkPlacement(const Placement &placement, const Target &target) {
     verify(layout);
     if (stage && (!stage->replicas.empty() || stage->points > target.totalTiles()))
       fail("operand {} has a stage with replicas, or on too many tiles", i);
-    bool isSpread = kind == Route::Kind::Spread || kind == Route::Kind::Streamed;
+    bool isSpread = kind >= Route::Kind::Spread && kind <= Route::Kind::Held;
     if (!stage && !isSpread &&
         (layout.serial || (kind == Route::Kind::Host && !layout.replicas.empty())))
       fail("operand {} needs a stage", i);
@@ -43,7 +43,8 @@ void check(const Problem &problem, const Plan &plan) {
       if (main.routes.size() != problem.nodes[i].operands.size())
         fail("it has {} routes for {} operands", main.routes.size(),
              problem.nodes[i].operands.size());
-      if (finisher.has_value() != (main.layouts.partials > 0))
+      bool nextFinishes = i + 1 < plan.nodes.size() && plan.nodes[i + 1].main.signature.finishes;
+      if (finisher.has_value() + nextFinishes != (main.layouts.partials > 0))
         fail("exactly the operations with partial results need a finisher");
       if (problem.nodes[i].kind == Node::Kind::Compute)
         checkPlacement(main, problem.target);

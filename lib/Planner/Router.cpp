@@ -4,6 +4,7 @@
 #include "tilec/Target/Timing.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tilec::planner {
 
@@ -110,6 +111,7 @@ const std::vector<Router::Stage> &Router::stagesOf(LayoutId to) {
 PricedRoute Router::fromStage(const Stage &stage, LayoutId to) const {
   return {.stage = stage.layout,
           .cycles = (*this)[to].chunks() * stage.multicast.cycles(),
+          .chunkCycles = (*this)[to].chunks() * stage.multicast.cycles(),
           .ends = stage.multicast.ends,
           .calls = stage.multicast.calls,
           .stageBytes = bytes(stage.layout),
@@ -150,6 +152,21 @@ void Router::addHostDeliveries(LayoutId to, int64_t evenBytes, std::vector<Price
     out.emplace_back(fromStage(stage, to)).kind = Route::Kind::Host;
 }
 
+void Router::addResidences(LayoutId to, int64_t layers, std::vector<PricedRoute> &out) {
+  if ((*this)[to].replicas.empty() && !(*this)[to].serial)
+    out.push_back({.residentBytes = bytes(to) * layers});
+  for (const Stage &stage : stagesOf(to)) {
+    PricedRoute &way = out.emplace_back(fromStage(stage, to));
+    way.residentBytes = std::exchange(way.stageBytes, 0) * layers;
+  }
+}
+
+int64_t Router::hostCycles(LayoutId id) const {
+  const Layout &layout = (*this)[id];
+  int64_t chips = layout.points > target.tiles ? target.chips : 1;
+  return timing::host(target, bytes(id) * ceilDiv(layout.shardCount(), chips), bytes(id));
+}
+
 PricedRoute Router::pinned(LayoutId to, int64_t layers) const {
   return {.kind = Route::Kind::Pinned, .residentBytes = roundUp(bytes(to), 32) * layers};
 }
@@ -166,7 +183,8 @@ PricedRoute Router::spread(LayoutId to, int64_t layers, bool perChip, bool strea
                   .operandBytes = bytes(to),
                   .latePhase = true};
   if (streamed) {
-    way.cycles += layout.chunks() * timing::host(target, cost->chipBytes, cost->pieceBytes);
+    way.hostCycles = layout.chunks() * timing::host(target, cost->chipBytes, cost->pieceBytes);
+    way.cycles += way.hostCycles;
     way.stageBytes = cost->pieceBytes;
   } else {
     // Small weights take turns on the tiles, but one tile must hold a whole piece.

@@ -18,6 +18,8 @@ struct PricedRoute {
   LayoutId stage = noLayout;
   /// Over all chunks, without the phases' fixed cost.
   int64_t cycles = 0;
+  /// Of those, the ones that each chunk adds to, and the ones on the host's link.
+  int64_t chunkCycles = 0, hostCycles = 0;
   int64_t ends = 0, calls = 0;
   /// What it holds on the way, what it holds in the end, and what it holds for good.
   int64_t stageBytes = 0, landingBytes = 0, operandBytes = 0, residentBytes = 0;
@@ -40,6 +42,10 @@ public:
   /// Each way that is not clearly worse than another.
   void addMoves(int32_t view, LayoutId from, LayoutId to, std::vector<PricedRoute> &out);
   void addHostDeliveries(LayoutId to, int64_t evenBytes, std::vector<PricedRoute> &out);
+  /// For a resident value of so many layers that could be kept in any layout.
+  void addResidences(LayoutId to, int64_t layers, std::vector<PricedRoute> &out);
+  /// The cycles in which the host loads or stores a value.
+  int64_t hostCycles(LayoutId id) const;
   PricedRoute pinned(LayoutId to, int64_t layers) const;
   PricedRoute spread(LayoutId to, int64_t layers, bool perChip, bool streamed);
 

@@ -36,6 +36,13 @@ void prune(std::vector<State> &states) {
   states = std::move(kept);
 }
 
+std::map<int64_t, std::vector<State>> groupByParts(std::vector<State> states) {
+  std::map<int64_t, std::vector<State>> groups;
+  for (State &state : states)
+    groups[state.last->candidate->partials].push_back(std::move(state));
+  return groups;
+}
+
 void recordRivals(std::vector<State> &states) {
   auto rivals = std::make_shared<std::vector<Decision>>();
   for (size_t i = 0; i < std::min(rivalsKept, states.size()); ++i) {
@@ -57,7 +64,9 @@ Search::Search(const Problem &problem)
     steps.push_back(stepFor(node));
 
   noteWaitingBytes();
-  std::ranges::stable_sort(weights, std::greater(), &Weight::tileBytes);
+  std::ranges::stable_sort(weights, {}, [&](const Weight &weight) {
+    return std::pair(problem.nodes[weight.node].isRest, -weight.tileBytes);
+  });
 }
 
 void Search::noteWaitingBytes() {
@@ -142,6 +151,8 @@ Step Search::stepFor(size_t index) {
     } else if (!hasSource[use.value]) {
       need.from = Need::From::Weight;
       need.amount = value.layers;
+      if (use.home)
+        need.home = router.intern(*use.home);
       weights.push_back({index, step.needs.size(), bytes * value.layers});
     }
     step.needs.push_back(need);
@@ -163,26 +174,10 @@ int64_t Search::weightBytes() const {
   return bytes / problem.chipsInTurn;
 }
 
-void Search::chooseStreams(std::vector<Step> &all, int64_t residentBytes) const {
-  // Streaming a weight has a fixed price, which the small ones are not worth.
-  constexpr int64_t smallest = 64;
-  int64_t room = residentBytes - sharedWeightBytes;
-  for (const Weight &weight : weights)
-    room -= weight.tileBytes < smallest * all[weight.node].iterations ? weight.tileBytes : 0;
-  for (const Weight &weight : weights) {
-    Need &need = all[weight.node].needs[weight.operand];
-    need.from = Need::From::Weight;
-    if (residentBytes < 0 || weight.tileBytes < smallest * all[weight.node].iterations)
-      continue;
-    if (weight.tileBytes <= room)
-      room -= weight.tileBytes;
-    else
-      need.from = Need::From::Stream;
-  }
-}
-
 std::vector<const Candidate *> Search::candidatesFor(const Step &step, const Pin &pin,
                                                      const States &states, const Pricer &pricer) {
+  if (step.suggested)
+    return {step.suggested};
   // Rounding lets operations with about the same room share a shortlist.
   constexpr int64_t grain = 8192;
   int64_t room = policy.transientBytes - step.waitingBytes - pricer.liveBytes(states[0]);
@@ -203,19 +198,33 @@ std::vector<const Candidate *> Search::candidatesFor(const Step &step, const Pin
   } catch (const Error &error) {
     fail("the plan entry for '{}' is impossible: {}", problem.nodes[step.node].name, error.what());
   }
+  if (pin != Pin{})
+    return candidates;
+  auto offer = [&](const Candidate *candidate) {
+    if (candidate && !std::ranges::count(candidates, candidate))
+      candidates.push_back(candidate);
+  };
   // Working where a live value of the same shape lies may save a move, now or at a repeat's end.
   const Shape &shape = step.catalogue->signature.task.results[0].shape;
   for (const State &state : states)
     for (auto [value, layout] : state.live) {
-      bool isAlike =
-          value < lastUse.size()
-              ? problem.values[value].type.shape == shape && !step.catalogue->signature.finishes
-              : step.needs[0].value == value && step.needs[0].isIdentity;
-      const Candidate *inherited =
-          isAlike && pin == Pin{} ? step.catalogue->inherit(layout) : nullptr;
-      if (inherited && !std::ranges::count(candidates, inherited))
-        candidates.push_back(inherited);
+      bool isAlike = value < lastUse.size()
+                         ? problem.values[value].type.shape == shape && !step.isFinisher
+                         : step.needs[0].value == value && step.needs[0].isIdentity;
+      if (isAlike || (step.kind == Node::Kind::Slice && step.needs[0].value == value &&
+                      step.needs[0].isIdentity))
+        offer(step.catalogue->inherit(layout));
     }
+  // So may working where a resident operand lies.
+  for (size_t i = 0; step.kind == Node::Kind::Compute && i < step.needs.size(); ++i) {
+    const Need &need = step.needs[i];
+    if (need.home != noLayout)
+      offer(step.catalogue->reading(i, need.home));
+    else if (need.from == Need::From::Value && need.isIdentity && need.value < lastUse.size() &&
+             problem.values[need.value].kind >= Value::Kind::Constant)
+      for (const State &state : states)
+        offer(step.catalogue->reading(i, state.layoutOf(need.value)));
+  }
   return candidates;
 }
 
@@ -257,14 +266,13 @@ Search::States Search::keepLayout(const Step &step, const States &states, Pricer
 }
 
 Search::States Search::finish(const Step &step, States states, Pricer &pricer) {
-  std::map<int64_t, States> byParts;
-  for (State &state : states)
-    byParts[state.last->candidate->partials].push_back(std::move(state));
+  std::map<int64_t, States> byParts = groupByParts(std::move(states));
   States finished = std::move(byParts[0]);
   byParts.erase(0);
   for (const auto &[parts, group] : byParts) {
     Step finisher = step;
     finisher.catalogue = &catalogueOf(finisherOf(step.catalogue->signature, parts));
+    finisher.isFinisher = true;
     finisher.needs.clear();
     for (const Shape &shape : finisher.catalogue->signature.stored)
       finisher.needs.push_back({.value = step.partialResults[finisher.needs.size()],
@@ -276,30 +284,82 @@ Search::States Search::finish(const Step &step, States states, Pricer &pricer) {
   return finished;
 }
 
-Plan Search::run(const Policy &newPolicy) {
-  policy = newPolicy;
-  chooseStreams(steps, policy.residentBytes);
+std::optional<size_t> Search::summedByNext(size_t index) const {
+  const Node &node = problem.nodes[index];
+  if (node.kind != Node::Kind::Compute || node.task.kind != TaskKind::Contract ||
+      node.finishPin != Pin{} || lastUse[node.results[0]] != index + 1 || index + 1 == steps.size())
+    return std::nullopt;
+  const Step &next = steps[index + 1];
+  auto reader = std::ranges::find(next.needs, node.results[0], &Need::value);
+  size_t operand = reader - next.needs.begin();
+  bool fuses = next.kind == Node::Kind::Compute && problem.nodes[index + 1].loop == node.loop &&
+               std::ranges::count(next.needs, node.results[0], &Need::value) == 1 &&
+               reader->isIdentity && problem.values[next.results[0]].kind != Value::Kind::State &&
+               fusedWithSum(next.catalogue->signature, operand, 2);
+  return fuses ? std::optional(operand) : std::nullopt;
+}
+
+Search::States Search::advanceWithSum(const Step &step, size_t operand, States states,
+                                      Pricer &pricer) {
+  States next;
+  for (const auto &[parts, group] : groupByParts(std::move(states))) {
+    Step fused = step;
+    if (parts) {
+      fused.catalogue = &catalogueOf(*fusedWithSum(step.catalogue->signature, operand, parts));
+      const Shape &shape = fused.catalogue->signature.stored[operand];
+      fused.needs[operand] = {.value = step.partialResults[0],
+                              .view = router.internView(IndexMap::identity(shape), {})};
+    }
+    std::ranges::move(advance(fused, problem.nodes[step.node].pin, group, pricer),
+                      std::back_inserter(next));
+  }
+  return next;
+}
+
+State Search::searchAlong(const std::vector<Step> &all) {
   Pricer pricer(problem, policy, lastUse, router);
   States states(1);
   states[0].estimate.residentBytes = problem.foreignBytes;
-  for (const Step &step : steps) {
-    const Node &node = problem.nodes[step.node];
-    states = step.kind == Node::Kind::Carry || node.layout || node.within
-                 ? keepLayout(step, states, pricer)
-                 : finish(step, advance(step, node.pin, states, pricer), pricer);
+  for (auto step = all.begin(); step != all.end(); ++step) {
+    const Node &node = problem.nodes[step->node];
+    if (step->kind == Node::Kind::Carry || node.layout || node.within) {
+      states = keepLayout(*step, states, pricer);
+    } else if (std::optional<size_t> operand = summedByNext(step->node)) {
+      states = advance(*step, node.pin, states, pricer);
+      states = advanceWithSum(*++step, *operand, std::move(states), pricer);
+    } else {
+      states = finish(*step, advance(*step, node.pin, states, pricer), pricer);
+    }
     prune(states);
   }
+  return std::move(states[0]);
+}
 
-  Plan plan{policy, std::vector<NodePlan>(steps.size()), states[0].estimate, tried, router.hits};
+Plan Search::planOf(State last) const {
+  Plan plan{policy, std::vector<NodePlan>(steps.size()), last.estimate, tried, router.hits};
   plan.estimate.residentBytes /= problem.chipsInTurn;
-  std::shared_ptr<const Decision> decision = std::move(states[0].last);
-  states.clear();
-  for (; decision; decision = decision->previous) {
+  // One at a time, since freeing the whole chain at once would recurse.
+  for (std::shared_ptr<const Decision> decision = std::move(last.last); decision;
+       decision = decision->previous) {
     NodePlan &node = plan.nodes[decision->node];
-    (decision->catalogue->signature.finishes ? node.finisher.emplace() : node.main) =
-        placementOf(*decision, router);
+    (decision->isFinisher ? node.finisher.emplace() : node.main) = placementOf(*decision, router);
   }
   return plan;
+}
+
+Plan Search::run(const Policy &newPolicy) {
+  policy = newPolicy;
+  std::vector<Step> all = steps;
+  chooseStreams(all);
+  State plain = searchAlong(all);
+  double score = plain.score;
+  Plan best = planOf(std::move(plain));
+  if (!suggestSourceLayouts(all))
+    return best;
+  State suited = searchAlong(all);
+  bool isBetter = suited.score < score;
+  Plan other = planOf(std::move(suited));
+  return isBetter ? other : best;
 }
 
 } // namespace tilec::planner

@@ -27,13 +27,22 @@ private:
   void noteWaitingBytes();
   Catalogue &catalogueOf(const Signature &signature);
   Step stepFor(size_t node);
-  void chooseStreams(std::vector<Step> &steps, int64_t residentBytes) const;
+  void chooseStreams(std::vector<Step> &steps) const;
+  void holdStreams(std::vector<Step> &steps) const;
   std::vector<const Candidate *> candidatesFor(const Step &step, const Pin &pin,
                                                const States &states, const Pricer &pricer);
   States advance(const Step &step, const Pin &pin, const States &states, Pricer &pricer);
   /// For a step whose result has its layout already.
   States keepLayout(const Step &step, const States &states, Pricer &pricer);
   States finish(const Step &step, States states, Pricer &pricer);
+  /// The operand by which the next node alone reads this one's result, if it could add its parts.
+  std::optional<size_t> summedByNext(size_t node) const;
+  /// For the step after such a node.
+  States advanceWithSum(const Step &step, size_t operand, States states, Pricer &pricer);
+  State searchAlong(const std::vector<Step> &steps);
+  Plan planOf(State last) const;
+  /// Gives large resident sources the layouts that their chief uses would like. False if none has.
+  bool suggestSourceLayouts(std::vector<Step> &steps);
 
   const Problem &problem;
   Policy policy;

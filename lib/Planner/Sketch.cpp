@@ -45,7 +45,7 @@ Sketch sketch(const Signature &signature, const Rule &rule, const Choice &choice
                            [&](int64_t axis) { return grid[axis] > 1; });
   int64_t pairedAxis =
       busy != choice.gridOrder.rend() && (choice.paired || grid[*busy] % 2 == 0) ? *busy : -1;
-  auto chunks = double(choice.chunks);
+  double chunks = double(choice.chunks) * shareOfChunks(rule, choice);
   double cyclesPerByte = 0.25 / target.exchangeScale;
   double linkRate = double(target.linkBytesPerCycle);
 
@@ -69,7 +69,7 @@ Sketch sketch(const Signature &signature, const Rule &rule, const Choice &choice
     if (budget.isWeight[i]) {
       double pinned = double(bytes) * budget.residentPrice;
       cycles += spread * budget.residentPrice;
-      cycles = passes == 1 ? std::min(cycles, pinned) : cycles;
+      cycles = choice.chunks == 1 ? std::min(cycles, pinned) : cycles;
     }
     total.cycles += cycles;
     total.bytes += bytes + (passes > 1 && !budget.isWeight[i] ? int64_t(spread) : 0);

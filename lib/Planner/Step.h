@@ -19,6 +19,7 @@ struct Decision {
   int64_t cycles = 0, overflow = 0;
   /// The best few other decisions at this step. They have no `previous` and no `ways`.
   std::shared_ptr<const std::vector<Decision>> rivals;
+  bool isFinisher = false;
 };
 
 /// The decision with its layouts spelled out, and the reasons why its rivals lost.
@@ -49,6 +50,12 @@ struct Need {
   bool isIdentity = false;
   /// A weight's tensors, or an input's even share of a tile's bytes.
   int64_t amount = 1;
+  /// For a weight: where another program keeps it.
+  LayoutId home = noLayout;
+  /// For a stream: the iterations that one delivery serves.
+  int64_t servedIterations = 1;
+  /// If not 0, the value is resident and may lie wherever suits this use. It has so many layers.
+  int64_t freeLayers = 0;
 };
 
 /// One operation to place: a node, or the finisher of one.
@@ -64,6 +71,9 @@ struct Step {
   int64_t layers = 1;
   /// Of inputs and stacks that have their memory already, and get their layout at a later step.
   int64_t waitingBytes = 0;
+  bool isFinisher = false;
+  /// For a source: the layout that suits its chief use.
+  const Candidate *suggested = nullptr;
 };
 
 } // namespace tilec::planner

@@ -28,14 +28,19 @@ void shareWeights(std::span<const Planned> earlier, Problem &problem) {
     Rule rule = ruleFor(signature, choice);
     Pin whole = pinOf(rule, choice);
     if (node.kind == Node::Kind::Source && node.task == signature.task)
-      node.pin = whole;
+      node.layout = twin->second->layouts.results[0];
     if (node.kind != Node::Kind::Compute)
       continue;
 
     for (size_t i = 0; i < std::min(routes.size(), node.operands.size()); ++i) {
-      if (routes[i].kind < Route::Kind::Spread || !isLarge(twin->second->layouts.operands[i]) ||
+      if (routes[i].kind < Route::Kind::Pinned || routes[i].kind == Route::Kind::Shared ||
+          !isLarge(twin->second->layouts.operands[i]) ||
           node.operands[i].view.shape() != signature.stored[i])
         continue;
+      if (routes[i].kind == Route::Kind::Pinned) {
+        node.operands[i].home = twin->second->layouts.operands[i];
+        continue;
+      }
       node.pin = {.chunks = whole.chunks,
                   .tileOrder = whole.tileOrder,
                   .swap = whole.swap,

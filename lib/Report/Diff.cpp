@@ -56,6 +56,7 @@ std::string compareTotals(const Side &a, const Side &b) {
          row("transfers", a.cost.transfers, b.cost.transfers) +
          row("exchanged bytes", a.cost.exchangedBytes, b.cost.exchangedBytes) +
          row("streamed bytes", a.cost.streamedBytes, b.cost.streamedBytes) +
+         row("spilled bytes", a.cost.spilledBytes, b.cost.spilledBytes) +
          row("resident bytes", a.memory.totalResidentBytes, b.memory.totalResidentBytes);
 }
 

@@ -37,8 +37,7 @@ template <typename Visit> void forEachWrite(const Step &step, const Visit &visit
     for (const TransferGroup &group : phase->groups)
       if (!group.transfers.empty())
         visit(group.transfers.front().destination, group.receiverTiles);
-  } else if (const auto *host = std::get_if<HostStep>(&step);
-             host && host->purpose != Purpose::Output) {
+  } else if (const auto *host = std::get_if<HostStep>(&step); host && !readsTiles(host->purpose)) {
     for (const HostGroup &group : host->groups)
       for (const HostRun &run : group.runs)
         visit(run.address, std::span(&run.tile, 1));

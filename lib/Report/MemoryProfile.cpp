@@ -1,6 +1,7 @@
 #include "MemoryProfile.h"
 
 #include "LiveBuffers.h"
+#include "tilec/Package/Spills.h"
 
 #include <algorithm>
 #include <numeric>
@@ -51,7 +52,8 @@ MemoryProfile profileMemory(const Executable &executable) {
   profile.weightBytes = residentBytesByTile(executable);
   profile.stateBytes = stateBytesByTile(executable);
   profile.totalResidentBytes = std::reduce(profile.weightBytes.begin(), profile.weightBytes.end());
-  profile.totalStateBytes = std::reduce(profile.stateBytes.begin(), profile.stateBytes.end());
+  profile.totalStateBytes = std::reduce(profile.stateBytes.begin(), profile.stateBytes.end(),
+                                        spilledStateBytes(executable));
 
   Shape &resident = profile.residentBytes = residentDepths(executable);
   profile.fullestTile = static_cast<int32_t>(std::ranges::max_element(resident) - resident.begin());

@@ -113,7 +113,7 @@ private:
   }
 
   Json totals() const {
-    int64_t received = 0, linkCycles = 0;
+    int64_t received = 0, linkCycles = 0, hostBytes = cost.streamedBytes + cost.spilledBytes;
     for (size_t index = 0; index < program.steps.size(); ++index) {
       const StepCost &step = cost.steps[index];
       if (std::holds_alternative<ExchangeStep>(program.steps[index]))
@@ -126,13 +126,14 @@ private:
             {"phases", cost.phases},
             {"transfers", cost.transfers},
             {"streamedBytes", cost.streamedBytes},
+            {"spilledBytes", cost.spilledBytes},
             {"exchangedBytes", cost.exchangedBytes},
             {"multiplyAdds", cost.multiplyAdds},
             {"peakCycles", cost.peakCycles},
             {"exchangeBound", exchangeBound(target, received)},
             {"linkBound", linkCycles},
-            {"hostBound", timing::host(target, cost.streamedBytes / target.chips,
-                                       cost.streamedBytes / target.totalTiles())}};
+            {"hostBound",
+             timing::host(target, hostBytes / target.chips, hostBytes / target.totalTiles())}};
   }
 
   int64_t peakStep() const {
@@ -242,7 +243,7 @@ private:
                    {"load", stepCost.load},
                    {"timetable", timetable(*phase, stepCost)}});
     if (const auto *repeat = std::get_if<RepeatStep>(&program.steps[index]))
-      step["count"] = repeat->count;
+      step.update({{"count", repeat->count}, {"advance", repeat->advance}});
     return step;
   }
 

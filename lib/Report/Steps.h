@@ -9,7 +9,7 @@ namespace tilec::report {
 /// Throws if there is no such program.
 const Program &programAt(const Executable &executable, size_t index);
 
-/// "compute", "exchange", "input", "output", "stream", "repeat" or "end".
+/// "compute", "exchange", "input", "output", "stream", "load", "store", "repeat" or "end".
 std::string_view kindOf(const Step &step);
 
 /// The index into `ProgramCost::byOrigin`, whose last entry is for what has no origin.

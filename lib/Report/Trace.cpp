@@ -1,5 +1,6 @@
 #include "LiveBuffers.h"
 #include "Steps.h"
+#include "tilec/Package/Repeats.h"
 #include "tilec/Report/Report.h"
 
 #include <nlohmann/json.hpp>
@@ -121,34 +122,50 @@ private:
     slice(Track::Steps, kindOf(program.steps[step]), start, arguments[step]);
   }
 
-  /// Returns the index of the repeat's end.
-  size_t traceRepeat(size_t step, int64_t iterations) {
-    int64_t repeatStart = now, shown = unrolled ? iterations : 1;
-    size_t end = step;
-    for (int64_t iteration = 1; iteration <= shown; ++iteration) {
-      int64_t start = now;
-      end = traceFrom(step + 1);
-      slice(Track::Repeats, fmt::format("iteration {} of {}", iteration, iterations), start);
+  /// The index of the repeat's end, and its cycles in the present iteration of those around it.
+  std::pair<size_t, int64_t> measureRepeat(size_t step) const {
+    Nest nest = nestAround(program, ++step);
+    int64_t cycles = 0;
+    for (;; ++step) {
+      if (const auto *repeat = std::get_if<RepeatStep>(&program.steps[step]))
+        nest.push_back(repeat);
+      else if (std::holds_alternative<EndStep>(program.steps[step]))
+        nest.pop_back();
+      else
+        cycles += cost.steps[step].cycles * executionsOf(nest, iterations);
+      if (nest.size() == iterations.size())
+        return {step, cycles};
     }
-    if (shown < iterations) {
+  }
+
+  /// Returns the index of the repeat's end.
+  size_t traceRepeat(size_t step, int64_t count) {
+    auto [end, cycles] = measureRepeat(step);
+    int64_t repeatEnd = now + cycles, shown = unrolled ? count : std::min<int64_t>(count, 1);
+    for (iterations.push_back(0); iterations.back() < shown; ++iterations.back()) {
+      int64_t start = now;
+      traceFrom(step + 1);
+      slice(Track::Repeats, fmt::format("iteration {} of {}", iterations.back() + 1, count), start);
+    }
+    iterations.pop_back();
+    if (shown < count) {
       endOperation();
-      int64_t start = std::exchange(now, repeatStart + (now - repeatStart) * iterations);
-      slice(Track::Steps, fmt::format("{} more iterations", iterations - shown), start);
+      int64_t start = std::exchange(now, repeatEnd);
+      slice(Track::Steps, fmt::format("{} more iterations", count - shown), start);
     }
     return end;
   }
 
-  /// Stops at the end of the enclosing repeat or of the program, and returns that index.
-  size_t traceFrom(size_t step) {
+  /// Stops at the end of the enclosing repeat or of the program.
+  void traceFrom(size_t step) {
     for (; step < program.steps.size(); ++step) {
       if (std::holds_alternative<EndStep>(program.steps[step]))
         break;
       if (const auto *repeat = std::get_if<RepeatStep>(&program.steps[step]))
-        step = traceRepeat(step, repeat->count);
+        step = traceRepeat(step, countAt(*repeat, iterations));
       else
         traceStep(step);
     }
-    return step;
   }
 
   const Target &target;
@@ -160,6 +177,8 @@ private:
   bool unrolled = true;
 
   std::string events;
+  /// Of each open repeat.
+  Shape iterations;
   int64_t now = 0, operationStart = 0;
   int32_t operation = -1;
 };

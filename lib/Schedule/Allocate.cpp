@@ -130,7 +130,7 @@ MemoryUse assignAddresses(Executable &executable) {
   std::vector<Demands> demands;
   for (const Program &program : programs) {
     usages.emplace_back(program);
-    demands.push_back(demandsOf(target, program, usages.back()));
+    demands.push_back(demandsOf(target, program));
   }
 
   ReservedBytes reserved = largestReservation(executable);

@@ -1,6 +1,7 @@
 #include "Boundary.h"
 #include "Usage.h"
 
+#include "tilec/Package/Repeats.h"
 #include "tilec/Schedule/Consolidate.h"
 
 #include <nlohmann/json.hpp>
@@ -126,7 +127,7 @@ Json describeBoundary(const Program &program, size_t first, std::span<const Tile
                     std::get<ExchangeStep>(program.steps[second]), counts);
   return {{"first", describePhase(program, first)},
           {"second", describePhase(program, second)},
-          {"iterations", product(counts)},
+          {"iterations", executionsOf(nestAround(program, second), {})},
           {"phase_hazards", toJson(boundary.hazardsBetweenPhases())},
           {"can_merge", boundary.tiesIfMergeable().has_value()},
           {"copies", describeCopies(program, copies, boundary)}};

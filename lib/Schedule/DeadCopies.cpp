@@ -109,7 +109,7 @@ public:
         if (tiles.size() < copy.tiles.size())
           narrowings.push_back({*touch, std::move(tiles)});
       }
-      if (touch->access == Access::Write && touch != firstCopy)
+      if (touch->access == Access::Write && touch != firstCopy && !mayBePassedOver(*touch))
         overwrite(*touch);
       if (reads(*touch))
         read(*touch);
@@ -144,6 +144,16 @@ private:
       footprint.exact = false;
     }
     return footprint;
+  }
+
+  /// Whether a repeat that runs no times may let earlier bytes through to a later read.
+  bool mayBePassedOver(const Touch &write) const {
+    for (int32_t repeat = usage.repeatAround(write.step); repeat >= 0;
+         repeat = usage.repeatAround(repeat))
+      if (advances(std::get<RepeatStep>(program.steps[repeat]).advance) &&
+          usage.outlivesIteration(buffer, repeat))
+        return true;
+    return false;
   }
 
   /// The next iteration may read whatever a repeat reads, unless the buffer lives in one only.

@@ -1,5 +1,6 @@
 #include "Demands.h"
 
+#include "tilec/Package/Repeats.h"
 #include "tilec/Support/Parallel.h"
 #include "tilec/Target/Latency.h"
 #include "tilec/Target/Timing.h"
@@ -116,7 +117,7 @@ Demands demandsOf(const Target &target, const ExchangeStep &step) {
 
 } // namespace
 
-Demands demandsOf(const Target &target, const Program &program, const Usage &usage) {
+Demands demandsOf(const Target &target, const Program &program) {
   std::vector<Demands> byStep(program.steps.size());
   parallelFor(std::ssize(byStep), [&](int64_t index) {
     if (const auto *compute = std::get_if<ComputeStep>(&program.steps[index]))
@@ -126,8 +127,9 @@ Demands demandsOf(const Target &target, const Program &program, const Usage &usa
   });
 
   Demands all;
+  Shape executions = executionsByStep(program);
   for (int32_t index = 0; index < std::ssize(byStep); ++index) {
-    int64_t iterations = std::max<int64_t>(product(usage.countsAround(index)), 1);
+    int64_t iterations = executions[index];
     all.mustPart.merge(byStep[index].mustPart);
     accumulate(all.wishToPart, byStep[index].wishToPart, iterations);
     accumulate(all.wishRegion1, byStep[index].wishRegion1, iterations);

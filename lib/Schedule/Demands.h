@@ -21,7 +21,7 @@ struct Demands {
   std::map<int32_t, int64_t> wishRegion1;
 };
 
-Demands demandsOf(const Target &target, const Program &program, const Usage &usage);
+Demands demandsOf(const Target &target, const Program &program);
 
 } // namespace tilec::schedule
 

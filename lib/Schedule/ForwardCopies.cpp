@@ -34,7 +34,7 @@ public:
       return 0;
     std::optional<Alias> alias = aliasOf(buffer);
     if (!alias || !liesInside(buffer, *alias) || !holdsStill(buffer, *alias) ||
-        !savesMemory(buffer, *alias))
+        !savesMemory(buffer, *alias) || !readersCanFollow(buffer, *alias))
       return 0;
     gainedReaders[alias->source] = true;
     int64_t dropped = 0;
@@ -109,6 +109,14 @@ private:
   bool savesMemory(int32_t buffer, const Alias &alias) const {
     return program.buffers[alias.source].bytes <= program.buffers[buffer].bytes ||
            usage.liveRangeOf(alias.source).last >= usage.liveRangeOf(buffer).last;
+  }
+
+  /// The runs of a store cannot advance on the tiles.
+  bool readersCanFollow(int32_t buffer, const Alias &alias) const {
+    return alias.advance.empty() ||
+           std::ranges::none_of(usage.touchesOf(buffer), [&](const Touch &touch) {
+             return std::holds_alternative<HostStep>(program.steps[touch.step]);
+           });
   }
 
   void redirect(const Touch &read, const Alias &alias) {

@@ -3,7 +3,7 @@
 #include "Placement.h"
 
 #include "tilec/Package/Cost.h"
-#include "tilec/Package/Walk.h"
+#include "tilec/Package/Repeats.h"
 #include "tilec/Support/Parallel.h"
 
 #include <algorithm>
@@ -65,9 +65,8 @@ void link(HostStep &step, const Placement &placement) {
   for (HostGroup &group : step.groups) {
     int32_t buffer = std::exchange(group.buffer, -1);
     for (HostRun &run : group.runs)
-      run.address += step.purpose == Purpose::Output
-                         ? placement.baseOf(buffer, run.tile)
-                         : placement.writableBaseOf(buffer, {&run.tile, 1});
+      run.address += readsTiles(step.purpose) ? placement.baseOf(buffer, run.tile)
+                                              : placement.writableBaseOf(buffer, {&run.tile, 1});
   }
 }
 
@@ -95,7 +94,7 @@ int64_t cyclesOnceLinked(const Executable &executable, const Program &program) {
   Shape cycles(program.steps.size());
   parallelFor(std::ssize(cycles), [&](int64_t index) {
     const auto *host = std::get_if<HostStep>(&program.steps[index]);
-    if (host && host->purpose != Purpose::Stream)
+    if (host && isPort(host->purpose))
       return;
     Step step = program.steps[index];
     link(step, placement);
@@ -103,9 +102,9 @@ int64_t cyclesOnceLinked(const Executable &executable, const Program &program) {
   });
 
   int64_t total = 0;
-  std::vector<Shape> counts = enclosingRepeats(program);
+  Shape executions = executionsByStep(program);
   for (size_t index = 0; index < cycles.size(); ++index)
-    total = checkedAdd(total, checkedMul(cycles[index], product(counts[index])));
+    total = checkedAdd(total, checkedMul(cycles[index], executions[index]));
   return total;
 }
 

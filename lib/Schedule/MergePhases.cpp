@@ -4,6 +4,7 @@
 #include "Usage.h"
 
 #include "tilec/Package/Cost.h"
+#include "tilec/Package/Walk.h"
 #include "tilec/Target/Latency.h"
 #include "tilec/Target/Timing.h"
 
@@ -77,10 +78,12 @@ class Merger {
 public:
   Merger(const Program &program, const Target &target, const MergeLimits &limits,
          timetable::Solver &solver, ConsolidationSummary &summary)
-      : target(target), limits(limits), solver(solver), summary(summary), stretchBytes(program) {}
+      : target(target), limits(limits), solver(solver), summary(summary), stretchBytes(program),
+        repeats(enclosingRepeats(program)) {}
 
   std::vector<Step> run(std::vector<Step> steps) {
     for (size_t index = 0; index < steps.size(); ++index) {
+      counts = repeats[index];
       if (auto *compute = std::get_if<ComputeStep>(&steps[index])) {
         std::ranges::move(compute->calls, std::back_inserter(between.calls));
       } else if (auto *phase = std::get_if<ExchangeStep>(&steps[index])) {
@@ -99,10 +102,6 @@ private:
   /// Nothing moves over a host step, or into or out of a repeat.
   void addBarrier(Step step) {
     flush();
-    if (const auto *repeat = std::get_if<RepeatStep>(&step))
-      counts.push_back(repeat->count);
-    else if (std::holds_alternative<EndStep>(step))
-      counts.pop_back();
     done.push_back(std::move(step));
   }
 
@@ -224,6 +223,7 @@ private:
   timetable::Solver &solver;
   ConsolidationSummary &summary;
   StretchBytes stretchBytes;
+  std::vector<Shape> repeats;
 
   std::vector<Step> done;
   Shape counts;

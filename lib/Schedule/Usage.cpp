@@ -1,5 +1,7 @@
 #include "Usage.h"
 
+#include "tilec/Package/Walk.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -20,10 +22,8 @@ Usage::Usage(const Program &program)
       open = parents[open];
     }
     parents.push_back(open);
-    if (const auto *repeat = std::get_if<RepeatStep>(&step)) {
-      counts[index] = repeat->count;
+    if (std::holds_alternative<RepeatStep>(step))
       open = index;
-    }
 
     const auto *compute = std::get_if<ComputeStep>(&step);
     auto calls = static_cast<int32_t>(compute ? compute->calls.size() : 0);
@@ -33,6 +33,11 @@ Usage::Usage(const Program &program)
   }
   if (open >= 0)
     fail("the repeat at step {} has no end", open);
+  // A repeat's next step, if only its end, lies inside it.
+  std::vector<Shape> repeats = enclosingRepeats(program);
+  for (size_t index = 0; index < counts.size(); ++index)
+    if (std::holds_alternative<RepeatStep>(program.steps[index]))
+      counts[index] = repeats[index + 1].back();
 }
 
 void Usage::record(int32_t buffer, const Touch &touch, std::span<const int64_t> advance) {
@@ -67,7 +72,7 @@ void Usage::recordTouches(const Step &step, int32_t index) {
       record(exchange->groups[item].destinationBuffer, {index, item, 0, Access::Write},
              exchange->groups[item].destinationAdvance);
   } else if (const auto *host = std::get_if<HostStep>(&step)) {
-    Access access = host->purpose == Purpose::Output ? Access::Read : Access::Write;
+    Access access = readsTiles(host->purpose) ? Access::Read : Access::Write;
     for (int32_t item = 0; item < std::ssize(host->groups); ++item)
       record(host->groups[item].buffer, {index, item, 0, access});
   }

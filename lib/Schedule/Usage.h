@@ -55,7 +55,7 @@ public:
   LiveRange spanOf(int32_t repeat) const {
     return {firstMoments[repeat], firstMoments[ends[repeat]]};
   }
-  /// The counts of the repeats around a step, outermost first.
+  /// The greatest counts of the repeats around a step, outermost first.
   Shape countsAround(int32_t step) const;
 
 private:

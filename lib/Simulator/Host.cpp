@@ -1,13 +1,13 @@
 #include "Host.h"
 
 #include "HostMemory.h"
-#include "tilec/Formats/StoredTensor.h"
-#include "tilec/Kernels/Block.h"
 #include "tilec/Simulator/Ports.h"
 #include "tilec/Support/Parallel.h"
 
+#include <algorithm>
 #include <cstring>
-#include <map>
+#include <set>
+#include <unordered_map>
 
 namespace tilec {
 namespace {
@@ -41,104 +41,92 @@ void forEachLocalRun(const HostStep &step, const Partition &partition,
   });
 }
 
-/// As the machine converts: f16 saturates, and integers wrap.
-Tensor convert(ScalarType type, std::byte *values, ScalarType wanted, Shape shape) {
-  using enum ScalarType;
-  Tensor result = Tensor::allocate(wanted, std::move(shape));
-  int64_t count = result.elements();
-  if (count > 0 && type == F32 && wanted != F64) {
-    std::vector<float> aligned(count);
-    std::memcpy(aligned.data(), values, count * sizeof(float));
-    storeFloats(aligned.data(), 0, Block::ofRows(result.data.get(), wanted, 0), 1, count);
-  } else if (count > 0 && wanted == F32 && type != F64) {
-    loadFloats(Block::ofRows(values, type, 0), result.as<float>(), 0, 1, count);
-  } else {
-    Instruction conversion{type == I1 ? Opcode::ConvertU : Opcode::Convert, wanted};
-    for (int64_t index = 0; index < count; ++index) {
-      uint64_t bits = 0;
-      std::memcpy(&bits, values + index * sizeOf(type), sizeOf(type));
-      bits = evaluate(conversion, {type}, {bits});
-      std::memcpy(result.data.get() + index * sizeOf(wanted), &bits, sizeOf(wanted));
-    }
-  }
-  return result;
-}
+enum class Message : uint8_t { ToFirst, FromFirst };
 
-/// Where the first process finds the bytes of each run, once the others have sent theirs.
-std::vector<std::byte *> collect(std::span<const GroupRun> runs, const Host &host,
-                                 Communicator::Messages &incoming) {
-  const Partition &partition = host.partition;
-  Communicator::Messages outgoing(partition.ranks);
-  Shape offsets;
-  incoming.resize(partition.ranks);
-  for (auto [group, run] : runs) {
-    std::vector<std::byte> &message = incoming[partition.rankOf(run->tile)];
-    offsets.push_back(std::ssize(message));
-    if (partition.rank == 0 && !partition.isLocal(run->tile)) {
-      message.resize(message.size() + run->bytes);
-    } else if (partition.rank != 0 && partition.isLocal(run->tile)) {
-      const std::byte *bytes = host.memory.at(run->tile, run->address);
-      outgoing[0].insert(outgoing[0].end(), bytes, bytes + run->bytes);
-    }
-  }
-  if (partition.ranks > 1)
-    partition.communicator->exchange(outgoing, incoming);
+/// Runs of other processes' tiles, end to end in one message between each of those and the first.
+class Parcels {
+public:
+  explicit Parcels(const Partition &partition) : partition(partition), messages(partition.ranks) {}
 
-  std::vector<std::byte *> starts;
-  for (size_t index = 0; index < runs.size() && partition.rank == 0; ++index) {
-    const HostRun &run = *runs[index].run;
-    starts.push_back(partition.isLocal(run.tile)
-                         ? host.memory.at(run.tile, run.address)
-                         : incoming[partition.rankOf(run.tile)].data() + offsets[index]);
+  /// Makes room for the run, if it is this process's to send or receive.
+  void add(const HostRun &run) {
+    int owner = partition.rankOf(run.tile);
+    if (owner == 0 || (partition.rank != 0 && partition.rank != owner))
+      return;
+    std::vector<std::byte> &message = messageOf(run);
+    offsets[&run] = message.size();
+    message.resize(message.size() + run.bytes);
   }
-  return starts;
-}
+  /// Null if the run has no room.
+  std::byte *find(const HostRun &run) {
+    auto found = offsets.find(&run);
+    return found == offsets.end() ? nullptr : &messageOf(run)[found->second];
+  }
+  /// Every process must call this.
+  void deliver(Message direction) {
+    if (partition.ranks == 1)
+      return;
+    Communicator::Messages none(partition.ranks);
+    if ((partition.rank == 0) == (direction == Message::FromFirst))
+      partition.communicator->exchange(messages, none);
+    else
+      partition.communicator->exchange(none, messages);
+  }
+
+private:
+  std::vector<std::byte> &messageOf(const HostRun &run) {
+    return messages[partition.rank == 0 ? partition.rankOf(run.tile) : 0];
+  }
+
+  const Partition &partition;
+  Communicator::Messages messages;
+  std::unordered_map<const HostRun *, size_t> offsets;
+};
 
 } // namespace
 
-void copyHostBlock(const HostBlock &block, ScalarType type, std::byte *tensor, std::byte *run,
-                   Direction direction) {
-  if (product(block.counts) == 0)
-    return;
-  // The last two axes are one call of copyBlock.
-  size_t rank = block.counts.size(), outer = rank - std::min<size_t>(rank, 2);
-  auto fromEnd = [&](const Shape &values, size_t back, int64_t otherwise) {
-    return back <= rank ? values[rank - back] : otherwise;
-  };
-  Shape position(outer);
-  auto side = [&](std::byte *start, int64_t offset, const Shape &strides) {
-    int64_t size = sizeOf(type);
-    return Block{start + (offset + advanced(std::span(strides).first(outer), position)) * size,
-                 type, fromEnd(strides, 2, 0) * size, fromEnd(strides, 1, 1) * size};
-  };
-  do {
-    Block from = side(tensor, block.tensorOffset, block.tensorStrides);
-    Block to = side(run, block.runOffset, block.runStrides);
-    if (direction == Direction::ToTensor)
-      std::swap(from, to);
-    copyBlock(from, to, fromEnd(block.counts, 2, 1), fromEnd(block.counts, 1, 1));
-  } while (nextPosition(position, block.counts));
+void Host::checkFits(std::span<const Step> steps, std::span<const HostArray> arrays,
+                     std::string_view role, std::span<const Port> ports) {
+  std::set<std::pair<int32_t, ScalarType>> uses;
+  for (const Step &step : steps)
+    if (const auto *host = std::get_if<HostStep>(&step);
+        host && (host->purpose == Purpose::Input || host->purpose == Purpose::Load))
+      for (const HostGroup &group : host->groups)
+        if (group.subject < std::ssize(ports))
+          uses.emplace(group.subject, group.type);
+  for (auto [subject, type] : uses)
+    arrays[subject].checkFits(type, describePort(role, ports, subject));
 }
 
-void Host::send(const HostStep &step, std::span<const Tensor> tensors, std::string_view role,
-                std::span<const Port> ports, Gaps gaps) const {
-  std::map<std::pair<int32_t, ScalarType>, Tensor> converted;
-  for (const HostGroup &group : step.groups) {
-    auto [entry, isNew] =
-        converted.try_emplace({group.subject, group.type}, tensors[group.subject]);
-    Tensor &tensor = entry->second;
-    if (isNew && tensor.type != group.type)
-      tensor = isFloat(tensor.type)
-                   ? convert(tensor.type, tensor.data.get(), group.type, tensor.shape)
-                   : coerce(tensor, group.type, describePort(role, ports, group.subject));
-  }
-  forEachLocalRun(step, partition, [&](const HostGroup &group, const HostRun &run) {
-    std::byte *bytes = memory.at(run.tile, run.address);
-    std::byte *tensor = converted.at({group.subject, group.type}).data.get();
+void Host::send(const HostStep &step, std::span<const HostArray> arrays,
+                std::span<const int64_t> iterations, Gaps gaps) const {
+  auto read = [&](const HostGroup &group, const HostRun &run, std::byte *bytes) {
     if (gaps == Gaps::Zeroed)
       std::memset(bytes, 0, run.bytes);
     for (const HostBlock &block : run.blocks)
-      copyHostBlock(block, group.type, tensor, bytes, Direction::ToRun);
+      arrays[group.subject].read(block, advanced(group.sectionAdvance, iterations), group.type,
+                                 bytes);
+  };
+  std::vector<GroupRun> fromFirst = partition.ranks > 1 ? runsOf(step) : std::vector<GroupRun>();
+  std::erase_if(fromFirst,
+                [&](const GroupRun &one) { return arrays[one.group->subject].isOnEveryProcess; });
+  Parcels parcels(partition);
+  for (const GroupRun &one : fromFirst)
+    parcels.add(*one.run);
+  if (partition.rank == 0)
+    parallelFor(std::ssize(fromFirst), [&](int64_t index) {
+      if (std::byte *bytes = parcels.find(*fromFirst[index].run))
+        read(*fromFirst[index].group, *fromFirst[index].run, bytes);
+    });
+  if (!fromFirst.empty())
+    parcels.deliver(Message::FromFirst);
+
+  forEachLocalRun(step, partition, [&](const HostGroup &group, const HostRun &run) {
+    std::byte *bytes = memory.at(run.tile, run.address);
+    if (const std::byte *received = parcels.find(run))
+      std::memcpy(bytes, received, run.bytes);
+    else
+      read(group, run, bytes);
   });
 }
 
@@ -165,20 +153,25 @@ std::vector<Tensor> Host::allocate(std::span<const Port> ports, std::string_view
   return tensors;
 }
 
-void Host::receive(const HostStep &step, std::span<const Tensor> tensors) const {
+void Host::receive(const HostStep &step, std::span<const HostArray> arrays,
+                   std::span<const int64_t> iterations) const {
   std::vector<GroupRun> runs = runsOf(step);
-  Communicator::Messages incoming;
-  std::vector<std::byte *> starts = collect(runs, *this, incoming);
-  parallelFor(std::ssize(starts), [&](int64_t index) {
+  Parcels parcels(partition);
+  for (auto [group, run] : runs) {
+    parcels.add(*run);
+    if (partition.rank != 0 && partition.isLocal(run->tile))
+      std::memcpy(parcels.find(*run), memory.at(run->tile, run->address), run->bytes);
+  }
+  parcels.deliver(Message::ToFirst);
+  if (partition.rank != 0)
+    return;
+  parallelFor(std::ssize(runs), [&](int64_t index) {
     auto [group, run] = runs[index];
-    const Tensor &output = tensors[group->subject];
-    Tensor converted;
-    if (group->type != output.type)
-      converted =
-          convert(group->type, starts[index], output.type, {run->bytes / sizeOf(group->type)});
+    std::byte *bytes =
+        partition.isLocal(run->tile) ? memory.at(run->tile, run->address) : parcels.find(*run);
     for (const HostBlock &block : run->blocks)
-      copyHostBlock(block, output.type, output.data.get(),
-                    converted.data ? converted.data.get() : starts[index], Direction::ToTensor);
+      arrays[group->subject].write(block, advanced(group->sectionAdvance, iterations), group->type,
+                                   bytes);
   });
 }
 

@@ -1,8 +1,8 @@
 #ifndef TILEC_LIB_SIMULATOR_HOST_H
 #define TILEC_LIB_SIMULATOR_HOST_H
 
+#include "HostArray.h"
 #include "TileMemory.h"
-#include "tilec/Support/Tensor.h"
 
 namespace tilec {
 
@@ -15,22 +15,19 @@ struct Host {
   const Partition &partition;
   const TileMemory &memory;
 
-  /// The tensors have their ports' types and shapes. `role` is for errors, which come before any
-  /// byte is written.
-  void send(const HostStep &step, std::span<const Tensor> tensors, std::string_view role,
-            std::span<const Port> ports, Gaps gaps) const;
+  /// Throws if the steps would send an integer of these ports in a type that cannot hold it.
+  static void checkFits(std::span<const Step> steps, std::span<const HostArray> arrays,
+                        std::string_view role, std::span<const Port> ports);
+  /// `arrays` has one for each subject. Gaps can be kept only if every process has the array.
+  void send(const HostStep &step, std::span<const HostArray> arrays,
+            std::span<const int64_t> iterations, Gaps gaps) const;
   void stream(const HostStep &step, std::span<const int64_t> iterations) const;
   /// Zeros for each port on the first process, and nothing on the others.
   std::vector<Tensor> allocate(std::span<const Port> ports, std::string_view purpose) const;
-  /// Fills what `allocate` gave. The other processes send their runs to the first.
-  void receive(const HostStep &step, std::span<const Tensor> tensors) const;
+  /// The other processes send their runs to the first, which alone writes the arrays.
+  void receive(const HostStep &step, std::span<const HostArray> arrays,
+               std::span<const int64_t> iterations) const;
 };
-
-enum class Direction : uint8_t { ToRun, ToTensor };
-
-/// Copies the block's elements from the tensor to the run, or back.
-void copyHostBlock(const HostBlock &block, ScalarType type, std::byte *tensor, std::byte *run,
-                   Direction direction);
 
 } // namespace tilec
 

@@ -108,25 +108,40 @@ void LoadedProgram::runStage(const Stage &stage, std::span<const int64_t> iterat
   });
 }
 
-std::vector<Tensor> LoadedProgram::run(std::span<const Tensor> inputs,
+std::vector<Tensor> LoadedProgram::run(std::span<const Tensor> inputs, Spills &spills,
                                        const std::stop_token &stop) {
-  std::vector<Tensor> outputs = host.allocate(program.outputs, "its results");
+  const std::vector<HostArray> arrays = spills.arraysFor(program, inputs);
+  std::span<const HostArray> outputs =
+      std::span(arrays).subspan(inputs.size(), program.outputs.size());
+  Host::checkFits(program.steps, arrays, "input", program.inputs);
+  auto runHostStep = [&](const HostStep &step, std::span<const int64_t> iterations) {
+    switch (step.purpose) {
+    case Purpose::Input:
+    case Purpose::Load:
+      return host.send(step, arrays, iterations, Gaps::Zeroed);
+    case Purpose::Output:
+      return host.receive(step, outputs, iterations);
+    case Purpose::Store:
+      spills.noteStore(program, step, iterations);
+      return host.receive(step, arrays, iterations);
+    case Purpose::Stream:
+      return host.stream(step, iterations);
+    }
+  };
+
   Progress progress("simulating", modelled.cycles + modelled.ioCycles);
   forEachExecutedStep(program, [&](size_t index, std::span<const int64_t> iterations) {
     throwIfStopped(stop);
-    if (stages[index]) {
+    if (stages[index])
       runStage(*stages[index], iterations, stop);
-    } else if (const auto *step = std::get_if<HostStep>(&program.steps[index])) {
-      if (step->purpose == Purpose::Input)
-        host.send(*step, inputs, "input", program.inputs, Gaps::Zeroed);
-      else if (step->purpose == Purpose::Output)
-        host.receive(*step, outputs);
-      else
-        host.stream(*step, iterations);
-    }
+    else if (const auto *step = std::get_if<HostStep>(&program.steps[index]))
+      runHostStep(*step, iterations);
     progress.advance(modelled.steps[index].cycles);
   });
-  return outputs;
+  std::vector<Tensor> results;
+  if (host.partition.rank == 0)
+    std::ranges::transform(outputs, std::back_inserter(results), &HostArray::tensor);
+  return results;
 }
 
 } // namespace tilec

@@ -1,8 +1,8 @@
 #ifndef TILEC_LIB_SIMULATOR_LOADEDPROGRAM_H
 #define TILEC_LIB_SIMULATOR_LOADEDPROGRAM_H
 
-#include "Host.h"
 #include "Phase.h"
+#include "Spills.h"
 #include "tilec/Package/Cost.h"
 
 namespace tilec {
@@ -14,8 +14,9 @@ public:
 
   const ProgramCost &cost() const { return modelled; }
 
-  /// `inputs` have their ports' types and shapes. Only the first process gets the outputs.
-  std::vector<Tensor> run(std::span<const Tensor> inputs, const std::stop_token &stop);
+  /// `inputs` have their ports' types. Only the first process gets the outputs.
+  std::vector<Tensor> run(std::span<const Tensor> inputs, Spills &spills,
+                          const std::stop_token &stop);
 
 private:
   /// A phase, a compute step, or a phase and the compute step after it.

@@ -1,6 +1,6 @@
 #include "tilec/Simulator/Ports.h"
 
-#include "Host.h"
+#include "tilec/Package/Package.h"
 #include "tilec/Support/Log.h"
 #include "tilec/Support/Numbers.h"
 #include "tilec/Support/Text.h"
@@ -123,20 +123,6 @@ ProgramChoice chooseProgram(const Executable &executable, std::span<const Tensor
     checkRange(executable.programs[choice.program], index, inputs[index]);
   }
   return choice;
-}
-
-Tensor resized(const Tensor &tensor, const Shape &shape) {
-  if (tensor.shape == shape)
-    return tensor;
-  Tensor result = Tensor::allocate(tensor.type, shape);
-  std::memset(result.data.get(), 0, result.bytes());
-  HostBlock common{.counts = shape,
-                   .tensorStrides = rowMajorStrides(tensor.shape),
-                   .runStrides = rowMajorStrides(shape)};
-  for (size_t axis = 0; axis < shape.size(); ++axis)
-    common.counts[axis] = std::min(shape[axis], tensor.shape[axis]);
-  copyHostBlock(common, tensor.type, tensor.data.get(), result.data.get(), Direction::ToRun);
-  return result;
 }
 
 Shape trimmedShape(const Executable &executable, const ProgramChoice &choice, size_t output) {

@@ -7,6 +7,8 @@
 #include "tilec/Support/Log.h"
 #include "tilec/Support/Parallel.h"
 
+#include <cstring>
+
 namespace tilec {
 namespace {
 
@@ -35,6 +37,21 @@ int64_t residentBytes(const Executable &executable) {
   return bytes;
 }
 
+/// No row moves up, so none is overwritten before it has moved.
+void trimInPlace(Tensor &tensor, const Shape &shape) {
+  if (tensor.shape != shape && product(shape) > 0) {
+    Shape strides = rowMajorStrides(tensor.shape), position(shape.size() - 1);
+    strides.pop_back();
+    int64_t size = sizeOf(tensor.type), rowBytes = shape.back() * size;
+    std::byte *next = tensor.data.get();
+    do {
+      std::memmove(next, tensor.data.get() + advanced(strides, position) * size, rowBytes);
+      next += rowBytes;
+    } while (nextPosition(position, shape));
+  }
+  tensor.shape = shape;
+}
+
 } // namespace
 
 struct Simulator::Machine {
@@ -43,7 +60,8 @@ struct Simulator::Machine {
         partition(package.executable.target, options.communicator),
         footprints(footprintsOf(package.executable)),
         memory(partition, unionOf(footprints), residentBytes(package.executable)),
-        host{package, partition, memory}, state(host), programs(footprints.size()) {}
+        host{package, partition, memory}, spills(host, options.check), state(host, spills),
+        programs(footprints.size()) {}
 
   Package package;
   SimulatorOptions options;
@@ -51,6 +69,7 @@ struct Simulator::Machine {
   std::vector<Footprint> footprints;
   TileMemory memory;
   Host host;
+  Spills spills;
   State state;
   std::vector<std::unique_ptr<LoadedProgram>> programs;
 };
@@ -75,6 +94,7 @@ void Simulator::load(size_t index) {
   if (machine->options.check)
     verifyIterations(executable(), program);
   machine->memory.populate(machine->footprints[index]);
+  machine->spills.requireRoomFor(program);
   machine->programs[index] = std::move(loaded);
 }
 
@@ -87,11 +107,9 @@ RunResult Simulator::run(std::span<const Tensor> given, const RunOptions &option
                            program.size - choice.padding, program.size));
   std::vector<Tensor> inputs;
   inputs.reserve(given.size());
-  for (size_t index = 0; index < given.size(); ++index) {
-    const Port &port = program.inputs[index];
-    inputs.push_back(resized(
-        coerce(given[index], port.type, describePort("input", program.inputs, index)), port.shape));
-  }
+  for (size_t index = 0; index < given.size(); ++index)
+    inputs.push_back(coerce(given[index], program.inputs[index].type,
+                            describePort("input", program.inputs, index)));
 
   load(choice.program);
   if (machine->options.check)
@@ -99,14 +117,14 @@ RunResult Simulator::run(std::span<const Tensor> given, const RunOptions &option
   LoadedProgram &loaded = *machine->programs[choice.program];
   std::vector<Tensor> outputs;
   if (options.stop.stop_possible())
-    machine->state.undoOnFailure([&] { outputs = loaded.run(inputs, options.stop); });
+    machine->state.undoOnFailure(
+        [&] { outputs = loaded.run(inputs, machine->spills, options.stop); });
   else
-    outputs = loaded.run(inputs, {});
-  RunResult result{std::move(outputs), choice.program, loaded.cost().cycles,
-                   loaded.cost().ioCycles};
+    outputs = loaded.run(inputs, machine->spills, {});
+  RunResult result{std::move(outputs), choice.program, loaded.cost().cycles, loaded.cost().ioCycles,
+                   loaded.cost().spilledBytes};
   for (size_t index = 0; index < result.outputs.size(); ++index)
-    result.outputs[index] =
-        resized(result.outputs[index], trimmedShape(executable(), choice, index));
+    trimInPlace(result.outputs[index], trimmedShape(executable(), choice, index));
   return result;
 }
 

@@ -7,11 +7,12 @@
 
 namespace tilec {
 
-State::State(const Host &host) : host(host) {
+State::State(const Host &host, Spills &spills) : host(host), spills(spills) {
   const Executable &executable = host.package.executable;
   for (const StateTensor &tensor : executable.state) {
-    HostGroup group{
-        .subject = static_cast<int32_t>(ports.size()), .type = tensor.type, .runs = tensor.runs};
+    HostGroup group{.subject = static_cast<int32_t>(ports.size()), .type = tensor.type};
+    if (tensor.spill < 0)
+      group.runs = tensor.runs;
     for (HostRun &run : group.runs)
       run.address += executable.residents[tensor.resident].addresses.front();
     layout.groups.push_back(std::move(group));
@@ -24,13 +25,23 @@ State::State(const Host &host) : host(host) {
         pieces.emplace_back(host.memory.at(tile, resident.addresses.front()), resident.bytes);
 }
 
+std::byte *State::spilledRunOf(const StateTensor &tensor) const {
+  return spills.bytesOf(tensor.spill) + tensor.runs.front().address;
+}
+
 std::vector<StoredTensor> State::read() const {
-  std::vector<Tensor> values = host.allocate(ports, "its state");
-  host.receive(layout, values);
+  std::vector<HostArray> values;
+  for (const Tensor &tensor : host.allocate(ports, "its state"))
+    values.push_back({tensor});
+  host.receive(layout, values, {});
   std::vector<StoredTensor> tensors;
   tensors.reserve(values.size());
-  for (size_t index = 0; index < values.size(); ++index)
-    tensors.push_back({ports[index].name, std::move(values[index])});
+  for (size_t index = 0; index < values.size(); ++index) {
+    if (const StateTensor &tensor = host.package.executable.state[index]; tensor.spill >= 0)
+      for (const HostBlock &block : tensor.runs.front().blocks)
+        values[index].write(block, 0, tensor.type, spilledRunOf(tensor));
+    tensors.push_back({ports[index].name, values[index].tensor});
+  }
   return tensors;
 }
 
@@ -57,13 +68,23 @@ std::vector<Tensor> State::inOrder(std::span<const StoredTensor> tensors) const 
 }
 
 void State::write(std::span<const StoredTensor> tensors) const {
-  host.send(layout, inOrder(tensors), "state", ports, Gaps::Kept);
+  std::vector<HostArray> values;
+  for (const Tensor &tensor : inOrder(tensors))
+    values.push_back({.tensor = tensor, .isOnEveryProcess = true});
+  const Step step = layout;
+  Host::checkFits({&step, 1}, values, "state", ports);
+  host.send(layout, values, {}, Gaps::Kept);
+  for (size_t index = 0; index < values.size() && host.partition.rank == 0; ++index)
+    if (const StateTensor &tensor = host.package.executable.state[index]; tensor.spill >= 0)
+      for (const HostBlock &block : tensor.runs.front().blocks)
+        values[index].read(block, 0, tensor.type, spilledRunOf(tensor));
 }
 
 void State::reset() const {
   for (std::span<std::byte> piece : pieces)
     std::ranges::fill(piece, std::byte{0});
   host.memory.loadResidents(host.package, residents);
+  spills.reset();
 }
 
 void State::undoOnFailure(const std::function<void()> &run) {
@@ -71,7 +92,7 @@ void State::undoOnFailure(const std::function<void()> &run) {
   for (std::span<std::byte> piece : pieces)
     backup.insert(backup.end(), piece.begin(), piece.end());
   try {
-    run();
+    spills.undoOnFailure(run);
   } catch (...) {
     auto next = backup.begin();
     for (std::span<std::byte> piece : pieces)

@@ -1,15 +1,16 @@
 #ifndef TILEC_LIB_SIMULATOR_STATE_H
 #define TILEC_LIB_SIMULATOR_STATE_H
 
-#include "Host.h"
+#include "Spills.h"
 #include "tilec/Formats/StoredTensor.h"
 
 namespace tilec {
 
-/// The host's access, between runs, to the state on the tiles. It costs no modelled cycles.
+/// The host's access, between runs, to the state on the tiles and in spills. It costs no modelled
+/// cycles.
 class State {
 public:
-  explicit State(const Host &host);
+  State(const Host &host, Spills &spills);
 
   /// These three are as in `Simulator`.
   std::vector<StoredTensor> read() const;
@@ -22,9 +23,13 @@ public:
 private:
   std::vector<Tensor> inOrder(std::span<const StoredTensor> tensors) const;
 
+  /// The run of a tensor that lies in a spill.
+  std::byte *spilledRunOf(const StateTensor &tensor) const;
+
   const Host &host;
+  Spills &spills;
   std::vector<Port> ports;
-  /// A group for each tensor, with the addresses that its runs have on the tiles.
+  /// A group for each tensor. It has its runs, with their addresses, if it lies on the tiles.
   HostStep layout;
   std::vector<Resident> residents;
   /// What this process holds of the residents, and room for a copy of it all.

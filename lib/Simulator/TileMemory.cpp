@@ -39,6 +39,14 @@ std::span<const std::byte> garbage() {
 
 } // namespace
 
+void writeGarbage(std::span<std::byte> bytes, int64_t phase) {
+  for (size_t from = phase % garbage().size(); !bytes.empty(); from = 0) {
+    size_t length = std::min(bytes.size(), garbage().size() - from);
+    std::memcpy(bytes.data(), &garbage()[from], length);
+    bytes = bytes.subspan(length);
+  }
+}
+
 TileMemory::TileMemory(const Partition &partition, const Footprint &footprint, int64_t weightBytes)
     : partition(partition), hull(footprint.hull()),
       length(std::max<int64_t>((partition.end - partition.begin) * hull.size(), 1)) {
@@ -109,14 +117,10 @@ void TileMemory::loadResidents(const Package &package, std::span<const Resident>
 
 void TileMemory::fillWithGarbage(const Footprint &footprint, const Executable &executable) const {
   const TileLists<ByteRange> residents = residentRanges(executable);
-  std::span<const std::byte> pattern = garbage();
   auto fill = [&](int32_t tile, int64_t begin, int64_t end) {
-    while (begin < end) {
-      int64_t from = (begin + int64_t{tile} * 1028) % std::ssize(pattern);
-      int64_t bytes = std::min(end - begin, std::ssize(pattern) - from);
-      std::memcpy(at(tile, begin), &pattern[from], bytes);
-      begin += bytes;
-    }
+    if (begin < end)
+      writeGarbage({at(tile, begin), static_cast<size_t>(end - begin)},
+                   begin + int64_t{tile} * 1028);
   };
   forEachTile(footprint, [&](int32_t tile) {
     for (ByteRange range : footprint.rangesOf(tile)) {

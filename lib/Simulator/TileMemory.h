@@ -8,6 +8,10 @@
 
 namespace tilec {
 
+/// Fills the bytes with NaNs and large numbers of every type. `phase` is a multiple of 4 if they
+/// start on one.
+void writeGarbage(std::span<std::byte> bytes, int64_t phase);
+
 /// The memories of this process's tiles, one after another in a mapping that starts as zeros.
 class TileMemory {
 public:
@@ -28,8 +32,7 @@ public:
   void populate(const Footprint &footprint) const;
   /// Those without a section are left as they are.
   void loadResidents(const Package &package, std::span<const Resident> residents) const;
-  /// Overwrites the footprint, but for weights and state, with NaNs and large numbers of every
-  /// type.
+  /// Overwrites the footprint, but for weights and state, with garbage.
   void fillWithGarbage(const Footprint &footprint, const Executable &executable) const;
 
 private:

@@ -162,7 +162,7 @@ def test_a_token_outside_its_table_is_reported_with_its_position(token):
 
 def test_a_length_that_cannot_fit_is_refused_with_the_operation_and_the_bytes():
     mlp(dynamic=True).save(Path())
-    done = tilec("--dynamic 8,100000000", exit_code=3)
+    done = tilec("--dynamic 8,100000000 --no-stream", exit_code=3)
     assert_one_error(done, "'layers.")
     assert re.search(r"needs [\d,]+ bytes a tile, and there are 637,872", done.stderr)
 
@@ -170,4 +170,4 @@ def test_a_length_that_cannot_fit_is_refused_with_the_operation_and_the_bytes():
 def test_an_input_that_cannot_fit_is_refused():
     model = Model()
     model.returning(model.input("x", (1 << 20,))).save(Path())
-    assert_one_error(tilec("--tiles 2", exit_code=3), "does not fit")
+    assert_one_error(tilec("--tiles 2 --no-stream", exit_code=3), "does not fit")

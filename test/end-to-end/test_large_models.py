@@ -62,7 +62,7 @@ def test_chips_take_turns_at_layers(chips, layers):
     assert package(f"{flags} --plan plan.json") == saved
 
 
-def test_chips_take_turns_where_that_is_quicker():
+def test_chips_share_out_the_layers_where_links_are_slow():
     mlp(rows=64, width=1024, layers=4).save(Path())  # 67 MB of weights, and a chip has 61 MB
     flags = "--chips 2 --tiles 96 --no-weights --no-stream"
     Path("across.json").write_text(json.dumps({"chips_take_turns": False}))
@@ -71,7 +71,7 @@ def test_chips_take_turns_where_that_is_quicker():
     tilec(f"--target slow.json {flags} --plan across.json")
     across = read_json("stats.json")["cycles"]
     tilec(f"--target slow.json {flags} --save-plan plan.json")
-    assert read_json("plan.json")["chips_take_turns"]
+    assert read_json("stats.json")["mesh"]["stages"] == 2
     assert read_json("stats.json")["cycles"] < across
 
 
@@ -232,8 +232,8 @@ def test_a_shape_may_follow_the_dynamic_size():
         (heavy, "--tiles 4 --no-stream"),
         (heavy, "--tiles 2 --no-stream"),
         (heavy, "--tiles 2 --no-stream --precision f16"),
-        (lambda: mlp(rows=3000), "--tiles 4"),
-        (lambda: mlp(rows=30_000), "--tiles 2"),
+        (lambda: mlp(rows=12_000), "--tiles 4 --no-stream"),
+        (lambda: mlp(rows=30_000), "--tiles 2 --no-stream"),
     ],
     ids=["weights", "weights by far", "weights in f16", "values", "values by far"],
 )

@@ -77,7 +77,8 @@ def test_tile_opt_writes_to_a_file_what_it_prints():
 def test_a_model_that_does_not_fit_gets_only_its_stats_and_its_report():
     mlp(rows=3000, layers=1).save(Path())
     before = contents()
-    tilec("--tiles 2 --save-plan plan.json --audit audit --report report.html", exit_code=3)
+    flags = "--tiles 2 --no-stream --save-plan plan.json --audit audit --report report.html"
+    tilec(flags, exit_code=3)
     changed = {path.name for path, data in contents().items() if before.get(path) != data}
     assert changed == {"stats.json", "report.html"}
 

@@ -112,7 +112,7 @@ def test_the_example_in_the_manual():
 
 def test_a_plan_that_cannot_fit_is_blamed():
     mlp(rows=3000).save(Path())
-    plan = write_plan({"*.up": {"grid": {"rows": 1, "cols": 1, "inner": 1}}})
+    plan = write_plan({"*.up": {"blocks": {"rows": 3000, "cols": 256, "inner": 64}}})
     assert "leaving out --plan" in tilec(f"--tiles 8 {plan}", exit_code=3).stderr
     tilec("--tiles 8")
 
@@ -147,7 +147,7 @@ def test_a_stale_or_impossible_entry_is_named(name, entry, words):
         ("", "not JSON"),
         ('{"operations": {', "line 1"),
         ("[]", "must be an object"),
-        ('{"version": 2}', "version 2"),
+        ('{"version": 3}', "version 3"),
         ('{"layers.*.up": {}}', 'under "operations"'),
     ],
 )

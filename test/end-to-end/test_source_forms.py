@@ -56,7 +56,8 @@ def test_locations_name_operations_and_place_errors():
     tilec("--tiles 4 --save-plan plan.json")
     assert list(read_json("plan.json")["operations"]) == ["tête.gate/exp"]
     Path("model.mlir").write_bytes(text.replace("64", "6400000").encode())
-    assert re.match(r"net.py:12:3: error: 'tête.gate/exp'", tilec("--tiles 4", exit_code=3).stderr)
+    error = tilec("--tiles 4 --no-stream", exit_code=3).stderr
+    assert re.match(r"net.py:12:3: error: 'tête.gate/exp'", error)
 
 
 def test_paths_with_spaces_and_accents(model):

@@ -12,3 +12,6 @@ foreach(name IN LISTS folders)
   set_target_properties(unit-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   add_test(NAME unit-${name} COMMAND unit-${name})
 endforeach()
+
+# Replicas and pipelines are judged by what they compute.
+target_link_libraries(unit-Schedule PRIVATE TilecSimulator)

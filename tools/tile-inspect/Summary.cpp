@@ -2,6 +2,7 @@
 
 #include "tilec/Package/Cost.h"
 #include "tilec/Package/Package.h"
+#include "tilec/Package/Spills.h"
 #include "tilec/Support/Text.h"
 
 #include <algorithm>
@@ -35,10 +36,12 @@ std::string describeState(const Executable &executable) {
   if (executable.state.empty())
     return "";
   Shape held = stateBytesByTile(executable);
-  std::string text = line("state", fmt::format("{} in {}, at most {} bytes a tile",
-                                               humanBytes(std::reduce(held.begin(), held.end())),
-                                               countOf(std::ssize(executable.state), "tensor"),
-                                               withCommas(std::ranges::max(held))));
+  std::string text = line(
+      "state",
+      fmt::format("{} in {}, at most {} bytes a tile",
+                  humanBytes(std::reduce(held.begin(), held.end(), spilledStateBytes(executable))),
+                  countOf(std::ssize(executable.state), "tensor"),
+                  withCommas(std::ranges::max(held))));
   for (const StateTensor &tensor : executable.state)
     text += line("", tensor.port.name + ": " + typeText(tensor.port.shape, tensor.port.type));
   return text;
@@ -105,6 +108,9 @@ std::string describeProgram(const Target &target, const Program &program) {
   text +=
       line("moved", fmt::format("{} between tiles, and {} streamed from the host",
                                 humanBytes(cost.exchangedBytes), humanBytes(cost.streamedBytes)));
+  if (cost.spilledBytes > 0)
+    text +=
+        line("spilled", humanBytes(cost.spilledBytes) + " loaded from the host, or stored there");
   text += line("reserved", fmt::format("{} bytes a tile for code, and {} for exchange tables",
                                        withCommas(reserved.code), withCommas(reserved.tables)));
   return text + describeCycles(program, cost);

@@ -25,6 +25,7 @@ void say(const std::string &line) {
 struct Figures {
   int64_t size = 0, cycles = 0, ioCycles = 0;
   double loadSeconds = 0, runSeconds = 0;
+  int64_t spilledBytes = 0;
 };
 
 void sayCycles(const Figures &figures, const Target &target) {
@@ -39,12 +40,13 @@ void writeStats(const std::string &path, const Figures &figures) {
     writeFile(path, fmt::format(R"({{
   "cycles": {},
   "io_cycles": {},
+  "spilled_bytes": {},
   "size": {},
   "seconds": {{"load": {:.6f}, "run": {:.6f}}}
 }}
 )",
-                                figures.cycles, figures.ioCycles, figures.size, figures.loadSeconds,
-                                figures.runSeconds));
+                                figures.cycles, figures.ioCycles, figures.spilledBytes,
+                                figures.size, figures.loadSeconds, figures.runSeconds));
 }
 
 /// Times the program that --size or the inputs pick, or else a named entry's dearest, or else each.
@@ -72,7 +74,8 @@ void countCycles(const SimOptions &options) {
     if (options.check)
       verifyIterations(executable, program);
     ProgramCost cost = costOf(executable.target, program);
-    all.push_back({program.size, cost.cycles, cost.ioCycles, loadSeconds, running.seconds()});
+    all.push_back({program.size, cost.cycles, cost.ioCycles, loadSeconds, running.seconds(),
+                   cost.spilledBytes});
   }
   progress.reset();
   for (size_t index = all.size(); index-- > 0;)
@@ -124,7 +127,8 @@ public:
         say(describePort("output", program.outputs, index) + ": " +
             summarise(result.outputs[index]));
     }
-    Figures figures{program.size, result.cycles, result.ioCycles, loadSeconds, runSeconds};
+    Figures figures{program.size, result.cycles, result.ioCycles,
+                    loadSeconds,  runSeconds,    result.spilledBytes};
     sayCycles(figures, simulator->executable().target);
     writeStats(options.stats, figures);
     std::string differences = compare(program.outputs);

@@ -19,8 +19,10 @@ std::string largestOf(const Amounts &amounts) {
 
 /// Kinds that one key of the target makes quicker belong together.
 std::string resourceOf(const std::string &kind) {
-  static const std::map<std::string, std::string> resources = {
-      {"gemm", "matrix units"}, {"exchange", "exchange"}, {"stream", "streaming"}};
+  static const std::map<std::string, std::string> resources = {{"gemm", "matrix units"},
+                                                               {"exchange", "exchange"},
+                                                               {"stream", "streaming"},
+                                                               {"spill", "streaming"}};
   return resources.contains(kind) ? resources.at(kind) : "other kernels";
 }
 

@@ -156,6 +156,14 @@ def StoreHardViews : TilecPass<"store-hard-views", "Graph"> {
   }];
 }
 
+def GroupHeads : TilecPass<"group-heads", "Graph"> {
+  let summary = "Let heads that share keys and values read one copy";
+  let description = [{
+    Grouped-query attention is exported with each key head repeated. This gives the op an axis for
+    the group in place of that.
+  }];
+}
+
 def SplitConstants : TilecPass<"split-constants", "Graph"> {
   let summary = "Split off constant expressions";
   let description = [{
@@ -178,6 +186,42 @@ def StackState : TilecPass<"stack-state", "Graph"> {
   }];
 }
 
+def SplitLayers : TilecPass<"split-layers", "Graph", [
+    Option<"first", "first", "int64_t", "0", "The layers of the first repeat">]> {
+  let summary = "Cut the repeat over layers in two";
+  let description = [{
+    One part can then keep its weights while the other streams them, or have a number of layers that
+    the stages of a pipeline share evenly.
+  }];
+}
+
+def SplitBatch : TilecPass<"split-batch", "Graph", [
+    Option<"replicas", "replicas", "int64_t", "1", "Leave one of so many shares of the batch">,
+    Option<"microbatches", "microbatches", "int64_t", "1", "Loop over so many pieces of that">]> {
+  let summary = "Share the batch among replicas and microbatches";
+  let description = [{
+    The batch is the first axis of every port, as far as no op mixes its items.
+  }];
+}
+
+def LoopOverPieces : TilecPass<"loop-over-pieces", "Graph", [
+    Option<"bytes", "bytes", "int64_t", "0", "The largest value that an op should work on">]> {
+  let summary = "Run ops on large values a piece at a time";
+  let description = [{
+    Cuts the axis that takes most ops into one loop: the batch, then rows. Values that stay inside
+    the loop never exist whole. Causal attention gets a diagonal that advances.
+  }];
+}
+
+def SpillValues : TilecPass<"spill-values", "Graph", [
+    Option<"bytes", "bytes", "int64_t", "0", "What may be live on the tiles at once">,
+    Option<"pieceBytes", "piece-bytes", "int64_t", "0", "The most to copy through the tiles at once">]> {
+  let summary = "Keep on the host what the tiles cannot hold";
+  let description = [{
+    Inputs, outputs, state and values in between. Slices become loads, and stacked results stores.
+  }];
+}
+
 def GraphToMid : TilecPass<"graph-to-mid", "Graph", [
     Option<"mayStream", "stream", "bool", "true", "Let the host send weights that do not fit">,
     Option<"consolidates", "consolidate", "bool", "true",
@@ -187,8 +231,8 @@ def GraphToMid : TilecPass<"graph-to-mid", "Graph", [
   let summary = "Search for the quickest plan that fits";
   let description = [{
     Plans, lowers the plan by a nested pipeline, and plans again with more caution while the
-    allocator finds no room. It tries resident weights, chips that take turns, and streaming. The
-    module becomes the mid level of the best plan or, with a warning, of the nearest miss.
+    allocator finds no room. It tries meshes and microbatches, then streaming, then loops over
+    pieces and spilling. The module becomes the mid level of the best plan or, with a warning, of the nearest miss.
   }];
 }
 
@@ -197,6 +241,14 @@ def DealLayers : TilecPass<"deal-layers", "Mid"> {
   let description = [{
     Gives each chip a stretch of the program with an equal share of the weights. Repeats are cut
     where the chip changes, and only the values that are live there cross a link.
+  }];
+}
+
+def PlaceSideBySide : TilecPass<"place-side-by-side", "Mid"> {
+  let summary = "Give small operations tiles of their own";
+  let description = [{
+    The planner starts every grid at tile 0. Moved apart, independent ops can share a step, and no
+    tile has to send to itself.
   }];
 }
 

@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "tilec/Dialect/Records.h"
+#include "tilec/Planner/Strategy.h"
 
 /// What all four levels share: a module with a target, and one function for each program.
 namespace tilec {
@@ -13,6 +14,36 @@ Target targetOf(mlir::ModuleOp module);
 /// The tiles of the target of the module around `op`.
 int64_t tilesAround(mlir::Operation *op);
 void setTarget(mlir::ModuleOp module, const Target &target);
+
+/// From the mid level on, a module's target may be only a part of the machine: one replica's chips,
+/// or one pipeline stage's. This says how it then fills the rest.
+struct Deployment {
+  Mesh mesh;
+  /// Of the machine, or 0 if the target is all of it.
+  int64_t chips = 0;
+  /// With several replicas: each program's whole batch.
+  Shape batches = {};
+};
+TILEC_RECORD(Mesh, replicas, stages, parts, microbatches);
+TILEC_RECORD(Deployment, mesh, chips, batches);
+Deployment deploymentOf(mlir::ModuleOp module);
+void setDeployment(mlir::ModuleOp module, const Deployment &deployment);
+/// The target, with all the machine's chips.
+Target machineOf(mlir::ModuleOp module);
+
+/// An array on the host, above the exchange level.
+struct SpillInfo {
+  std::string name;
+  ScalarType type = ScalarType::F32;
+  int64_t elements = 0;
+  /// The state that lies in it end to end, each tensor from a multiple of 8 bytes.
+  std::vector<std::string> state = {};
+};
+TILEC_RECORD(SpillInfo, name, type, elements, state);
+std::vector<SpillInfo> spillsOf(mlir::ModuleOp module);
+void setSpills(mlir::ModuleOp module, const std::vector<SpillInfo> &spills);
+/// Arrays count through the inputs and outputs of the function around `op`, then the spills.
+int64_t elementsOfHostArray(mlir::Operation *op, int64_t array);
 
 /// What a function says about its program, besides the steps.
 struct Interface {
@@ -45,6 +76,8 @@ mlir::RankedTensorType mlirTypeOf(mlir::MLIRContext *context, const TensorType &
 TensorType typeOf(mlir::Value value);
 inline Shape shapeOf(mlir::Value value) { return typeOf(value).shape; }
 inline ScalarType elementOf(mlir::Value value) { return typeOf(value).element; }
+
+int64_t bytesOf(const TensorType &type);
 
 /// "file:line:column", or nothing.
 std::string placeOf(mlir::Location location);

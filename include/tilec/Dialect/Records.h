@@ -19,10 +19,10 @@ TILEC_RECORD(Guard, value, limit);
 TILEC_RECORD(IndexMap, digits, source, guards);
 TILEC_RECORD(AxisLayout, extent, block, stride, panel, period, chunks);
 TILEC_RECORD(Replicas, count, stride);
-TILEC_RECORD(Layout, type, axes, order, replicas, points, serial, chip);
+TILEC_RECORD(Layout, type, axes, order, replicas, points, serial, chip, first_tile);
 TILEC_RECORD(TensorType, element, shape);
 TILEC_RECORD(Task, kind, operands, results, program, combine, form, factor, causal, diagonal,
-             guarded, disjoint);
+             guarded, disjoint, diagonal_advance);
 TILEC_RECORD(Operand, buffer, address, type, strides, times, advance, positions, position_stride);
 TILEC_RECORD(Counter, start, advance);
 TILEC_RECORD(Call, kernel, rows, width, inner, bytes, extents, serial_loops, form, combine,
@@ -40,7 +40,8 @@ TILEC_RECORD(RejectedPlan, grid, reason, cycles, pin);
 TILEC_RECORD(OperationInfo, name, kind, location, shapes, precision, grid, rejected, multiply_adds,
              estimated_cycles);
 TILEC_RECORD(Resident, name, section, bytes, pinned, tiles, offsets, addresses, is_state);
-TILEC_RECORD(StateTensor, port, resident, type, runs);
+TILEC_RECORD(StateTensor, port, resident, type, runs, spill);
+TILEC_RECORD(Spill, name, type, elements, is_state, section);
 // clang-format on
 
 } // namespace tilec

@@ -62,8 +62,8 @@ struct Layout {
   int64_t points = 1;
   /// Whether a tile holds one chunk at a time, and not all of them.
   bool serial = false;
-  /// Where the grid lies, if one chip holds it.
-  int64_t chip = 0;
+  /// Where the grid lies, if one chip holds it. The first tile is even.
+  int64_t chip = 0, firstTile = 0;
 
   /// The whole tensor on one tile, in row-major order.
   static Layout whole(ScalarType type, const Shape &shape);

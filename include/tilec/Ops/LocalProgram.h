@@ -12,6 +12,8 @@ struct LocalCall {
   /// What counter 0 gains with each part along each axis of the first result. A counter's
   /// `advance`, if any, is its gain with each chunk.
   Shape counterSteps = {};
+  /// What counter 0 gains with each repeat around the op, outermost first.
+  Shape outerAdvance = {};
 };
 
 /// What every tile of a grid runs. The planner prices this, and the lowering emits the same.

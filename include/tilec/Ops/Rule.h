@@ -4,6 +4,7 @@
 #include "tilec/Layout/Layout.h"
 #include "tilec/Task/Task.h"
 
+#include <optional>
 #include <string>
 
 namespace tilec {
@@ -75,6 +76,9 @@ struct Rule {
   /// Whether its operands are replicated so widely that an even grid, whose multicasts can pair, is
   /// worth an idle tile.
   bool prefersPairs = false;
+  /// If each iteration of a repeat needs more of the inner axis: how many positions more, and how
+  /// many an iteration leaves out on average.
+  int64_t growth = 0, unneeded = 0;
 };
 
 /// An operation as the planner sees it: a task, less the broadcast axes of its operands.
@@ -95,6 +99,14 @@ Rule ruleFor(const Signature &signature, const Choice &form);
 /// The operation that turns `parts` partial results into the result.
 Signature finisherOf(const Signature &signature, int64_t parts);
 
+/// An elementwise operation that also adds up the `parts` partial results of one of its operands.
+/// Nothing, if it cannot.
+std::optional<Signature> fusedWithSum(const Signature &signature, size_t operand, int64_t parts);
+/// Whether what the task computes depends on where along this axis of its first result it does so.
+bool dependsOnPosition(const Task &task, size_t axis);
+
+/// The share of its chunks that an iteration runs on average.
+double shareOfChunks(const Rule &rule, const Choice &choice);
 /// The number of parts along each axis.
 Shape gridOf(const Rule &rule, const Choice &choice);
 /// The number of tiles that the choice takes.

@@ -9,16 +9,17 @@
 /// of package format 1.
 namespace tilec {
 
-/// What cycles are spent on: a kernel (the values of `Kernel`, in order), a phase, or a stream.
+/// What cycles are spent on: a kernel (the values of `Kernel`, in order), a phase, a stream, or
+/// a load or a store.
 // clang-format off
 enum class CostKind : uint8_t {
   Gemm, Map, Loop, Gelu, Softmax, Norm, ReduceParts, ReduceRows, Cast, CastPanel, Copy,
-  CopyStrided, Transpose, Fill, Gather, Exchange, Stream,
+  CopyStrided, Transpose, Fill, Gather, Exchange, Stream, Spill,
 };
 // clang-format on
 std::span<const std::string_view> enumNames(CostKind);
 
-constexpr size_t costKindCount = static_cast<size_t>(CostKind::Stream) + 1;
+constexpr size_t costKindCount = static_cast<size_t>(CostKind::Spill) + 1;
 /// Indexed by `CostKind`.
 using CyclesByKind = std::array<int64_t, costKindCount>;
 
@@ -64,7 +65,7 @@ struct ProgramCost {
   int64_t phases = 0, transfers = 0;
   /// These are over all iterations. The first is the cycles of the phases that wait for a link.
   int64_t linkBoundCycles = 0;
-  int64_t streamedBytes = 0, exchangedBytes = 0;
+  int64_t streamedBytes = 0, spilledBytes = 0, exchangedBytes = 0;
   int64_t multiplyAdds = 0;
   /// What the gemm calls would take with every matrix unit of the machine at its peak.
   /// Utilisation is this over `cycles`.

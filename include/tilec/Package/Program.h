@@ -48,21 +48,28 @@ struct HostRun {
   int64_t sectionOffset = 0;
 };
 
-/// The runs of one port, or of one streamed section. A port may have several groups, or none.
+/// The runs of one port, spill or streamed section. A port may have several groups, or none.
 struct HostGroup {
   int32_t origin = -1;
   int32_t buffer = -1;
-  /// An index into the inputs, the outputs or the sections, by the step's purpose.
+  /// An index into the inputs, the outputs or the sections, by the step's purpose. A load or a
+  /// store counts straight through the inputs, the outputs and `Executable::spills`.
   int32_t subject = 0;
   /// The type on the tiles. The host converts to or from the port's.
   ScalarType type = ScalarType::I8;
-  /// For a stream: how `sectionOffset` moves with each enclosing repeat.
+  /// What each enclosing repeat adds to a stream's `sectionOffset`, or to the `tensorOffset`s of a
+  /// load or a store.
   Shape sectionAdvance;
   std::vector<HostRun> runs;
 };
 
-enum class Purpose : uint8_t { Input, Output, Stream };
+enum class Purpose : uint8_t { Input, Output, Stream, Load, Store };
 std::span<const std::string_view> enumNames(Purpose);
+
+constexpr bool isPort(Purpose purpose) { return purpose <= Purpose::Output; }
+constexpr bool readsTiles(Purpose purpose) {
+  return purpose == Purpose::Output || purpose == Purpose::Store;
+}
 
 struct HostStep {
   Purpose purpose = Purpose::Input;
@@ -70,7 +77,10 @@ struct HostStep {
 };
 
 struct RepeatStep {
+  /// On the first iteration of the repeats around it.
   int64_t count = 1;
+  /// Empty, or what each of those adds to the count, outermost first.
+  Shape advance = {};
 };
 struct EndStep {};
 
@@ -171,6 +181,20 @@ struct StateTensor {
   /// An address here is an offset into the resident's piece on that tile, even after linking. A run
   /// may span bytes of other tensors: only those that its blocks name are this one's.
   std::vector<HostRun> runs;
+  /// If not -1, the spill in which it lies instead. It then has one run, whose tile means nothing
+  /// and whose address is an offset into the spill.
+  int32_t spill = -1;
+};
+
+/// An array in the host's memory, for a value that the chips cannot hold.
+struct Spill {
+  std::string name;
+  ScalarType type = ScalarType::F32;
+  int64_t elements = 0;
+  /// Whether it keeps its values from one run to the next. It then starts as this section, or as
+  /// zeros. Any other spill starts each run as garbage.
+  bool isState = false;
+  int32_t section = -1;
 };
 
 /// A stretch of weight data in the package.
@@ -189,6 +213,7 @@ struct Executable {
   /// Those of one entry lie together, largest first.
   std::vector<Program> programs;
   std::vector<StateTensor> state;
+  std::vector<Spill> spills = {};
 };
 
 } // namespace tilec

@@ -15,8 +15,8 @@ template <typename... Cases> struct Overloaded : Cases... {
   using Cases::operator()...;
 };
 
-/// For each step, the counts of the repeats around it, outermost first. Throws if repeats and ends
-/// do not match, or are past a limit.
+/// For each step, the greatest count of each repeat around it, outermost first. Throws if repeats
+/// and ends do not match, if a count falls below 0 or is never more, or past a limit.
 std::vector<Shape> enclosingRepeats(const Program &program);
 
 /// Calls visit(step, iterations) for each compute, exchange and host step as the machine reaches

@@ -2,11 +2,13 @@
 #define TILEC_PLANNER_PLANFILE_H
 
 #include "tilec/Planner/Problem.h"
+#include "tilec/Planner/Strategy.h"
 
 /// The JSON of `--plan` and `--save-plan`; docs/plans.md describes it.
 namespace tilec {
 
-constexpr int planVersion = 1;
+/// Version 2 added the mesh and the economy. A plan without them is still written as version 1.
+constexpr int planVersion = 2;
 
 enum class Precision : uint8_t { AsWritten, F32, F16, F8 };
 std::span<const std::string_view> enumNames(Precision);
@@ -27,6 +29,9 @@ struct PlanFile {
   std::vector<PlanEntry> entries;
   /// Whether the plan is for one chip, and is dealt out to all. Unset, the quicker way wins.
   std::optional<bool> chipsTakeTurns;
+  /// Says more than that, and overrides it.
+  std::optional<Mesh> mesh = {};
+  std::optional<Economy> economy = {};
 
   bool operator==(const PlanFile &) const = default;
 };

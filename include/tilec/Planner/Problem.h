@@ -28,6 +28,8 @@ struct Value {
   int64_t layers = 1;
   /// Whether it stays live to the end.
   bool isOutput = false;
+  /// For a constant with several layers: the loop that steps through them.
+  int64_t loop = -1;
 };
 
 /// A view of a value. An input or a constant without a `Source` node is laid out for this use
@@ -38,6 +40,8 @@ struct Use {
   uint64_t fill = 0;
   /// Where it starts in an assembled value.
   Shape offsets = {};
+  /// For a weight: the layout in which another program has pinned this view of it.
+  std::optional<Layout> home = {};
 };
 
 struct Node {
@@ -54,6 +58,10 @@ struct Node {
     Stack,
     /// Moves its operand into results[0], which has its layout already: a carried value, or state.
     Carry,
+    /// The host sends its result.
+    Load,
+    /// Moves its operand into a new value, which the host then reads.
+    Store,
   };
 
   Kind kind = Kind::Compute;
@@ -71,6 +79,8 @@ struct Node {
   std::optional<Layout> layout = {};
   /// For a source: a value of this program whose memory holds it too, in the same layout.
   std::optional<size_t> within = {};
+  /// Whether it does the rest of what a loop before it has begun. Its weights are streamed first.
+  bool isRest = false;
 };
 
 /// Nodes [first, last] run `count` times.
@@ -86,7 +96,7 @@ struct Problem {
   std::vector<Value> values;
   /// In the order in which they run.
   std::vector<Node> nodes;
-  /// Whether other programs use the same weights, which must then be stored whatever the grid.
+  /// Whether other programs use the same weights, which must then be stored without replicas.
   bool sharesWeights = false;
   /// If the plan is for one chip, and will be dealt out to several: how many share its weights.
   int64_t chipsInTurn = 1;
@@ -126,6 +136,10 @@ struct Route {
     Spread,
     /// The same, with the host sending the pieces each time.
     Streamed,
+    /// The same, but the host sends them once before the innermost loop.
+    Held,
+    /// A weight moves from its home.
+    Shared,
   };
 
   Kind kind = Kind::Move;
@@ -153,6 +167,7 @@ struct Placement {
 
 struct NodePlan {
   Placement main;
+  /// Absent if the results are whole, or if the next node adds up their parts.
   std::optional<Placement> finisher;
 };
 

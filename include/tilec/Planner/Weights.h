@@ -17,8 +17,8 @@ struct Planned {
   Plan plan;
 };
 
-/// Pins the nodes of `problem` so that they read their large weights as the first node of the same
-/// name in `earlier` does. A pin that such a node had is dropped: it was meant for the first.
+/// Makes the nodes of `problem` read their large weights where the first node of the same name in
+/// `earlier` keeps them. A pin that such a node had is dropped: it was meant for the first.
 void shareWeights(std::span<const Planned> earlier, Problem &problem);
 
 } // namespace tilec::planner

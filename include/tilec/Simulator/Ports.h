@@ -21,9 +21,6 @@ struct ProgramChoice {
 ProgramChoice chooseProgram(const Executable &executable, std::span<const Tensor> inputs, bool pad,
                             std::string_view entry = {});
 
-/// Cuts the tensor to `shape`, or extends it with zeros.
-Tensor resized(const Tensor &tensor, const Shape &shape);
-
 /// The shape of a result without the padding.
 Shape trimmedShape(const Executable &executable, const ProgramChoice &choice, size_t output);
 

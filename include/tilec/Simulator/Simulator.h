@@ -36,7 +36,7 @@ struct RunResult {
   std::vector<Tensor> outputs;
   /// The index of the program that ran.
   size_t program = 0;
-  int64_t cycles = 0, ioCycles = 0;
+  int64_t cycles = 0, ioCycles = 0, spilledBytes = 0;
 };
 
 /// The tiles' memories, with a verified package's weights loaded once for any number of runs.

@@ -37,6 +37,8 @@ struct Task {
   /// For a Reduce: all parts but one are zero bits, so they combine as integers, whatever their
   /// type.
   bool disjoint = false;
+  /// What each repeat around the op adds to the diagonal, outermost first.
+  Shape diagonalAdvance = {};
 
   bool operator==(const Task &) const = default;
 };

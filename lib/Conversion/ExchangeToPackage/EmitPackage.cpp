@@ -58,7 +58,7 @@ void emitPackage(const std::string &path, const exchange::Image &image, ModuleOp
         fail("there is no constant expression '{}' that suits '{}'", name, weight.name);
       Tensor value = graph::Interpreter{weights}.run(expression.getValue())[0];
       writeLayer(weight, int64_t(layer), materialize({value, weight.view, weight.fill}),
-                 image.executable.target, bytes);
+                 image.plannedFor, bytes);
     }
     progress.advance();
   });

@@ -54,6 +54,7 @@ std::optional<Residence> residenceOf(Route::Kind kind) {
   case Route::Kind::Spread:
     return Residence::Spread;
   case Route::Kind::Streamed:
+  case Route::Kind::Held:
     return Residence::Streamed;
   default:
     return std::nullopt;
@@ -74,13 +75,15 @@ public:
       location = graph.ops[index]->getLoc();
       while (nextLoop < problem.loops.size() && problem.loops[nextLoop].first == index)
         enterRepeat();
-      if (!node.name.empty() && node.kind != Node::Kind::Source) {
+      if (node.kind == Node::Kind::Load)
+        origin = originAfter(index);
+      if (isOperation(node)) {
         origin = int32_t(interface.operations.size());
         interface.operations.push_back(
             infoOf(node, plan.nodes[index].main, graph.ops[index], problem.iterationsOf(node)));
       }
       build(index);
-      if (node.loop >= 0 && problem.loops[node.loop].last == index)
+      while (!open.empty() && problem.loops[open.back().loop].last == index)
         leaveRepeat();
     }
     for (const auto &[port, value, view, row] : graph.outputs)
@@ -90,6 +93,16 @@ public:
   }
 
 private:
+  static bool isOperation(const Node &node) {
+    return !node.name.empty() && node.kind != Node::Kind::Source;
+  }
+
+  /// The number that the next operation will have.
+  int32_t originAfter(size_t index) const {
+    bool exists = llvm::any_of(llvm::drop_begin(problem.nodes, index), isOperation);
+    return exists ? int32_t(interface.operations.size()) : origin;
+  }
+
   template <typename Op, typename... Args> Value create(const Layout &layout, Args &&...args) {
     Op op = Op::create(ops, location, mid::placedType(ops.getContext(), layout),
                        std::forward<Args>(args)...);
@@ -106,12 +119,18 @@ private:
                                        fill);
   }
 
-  Value constant(const Use &use, const Layout &layout, Residence residence, uint64_t fill) {
+  Value constant(const Use &use, const Layout &layout, Residence residence, uint64_t fill,
+                 bool isHeld = false) {
     bool perChip = residence != Residence::Pinned && problem.target.chips > 1 &&
                    planner::isCopiedPerChip(layout, plan.policy.weightsPerChip &&
                                                         residence != Residence::Streamed);
+    int64_t layerLoop = problem.values[use.value].loop;
+    int64_t outer = layerLoop < 0 ? 0
+                                  : std::ranges::find(open.rbegin(), open.rend(), size_t(layerLoop),
+                                                      &OpenRepeat::loop) -
+                                        open.rbegin();
     return create<mid::ConstantOp>(layout, residence, graph.sources[use.value].layers, use.view,
-                                   fill, perChip);
+                                   fill, perChip, outer, isHeld);
   }
 
   /// `source` is null unless the route is a move.
@@ -123,14 +142,19 @@ private:
                         ? paddingOf(placement.signature.task, operand).value_or(0)
                         : use.fill;
     if (std::optional<Residence> residence = residenceOf(kind))
-      return constant(use, layout, *residence, fill);
-    if (kind == Route::Kind::Move && !stage && mid::layoutOf(source) == layout &&
-        use.view.isIdentity(shapeOf(source)))
+      return constant(use, layout, *residence, fill, kind == Route::Kind::Held);
+    IndexMap view = use.view;
+    if (kind == Route::Kind::Shared) {
+      source = constant(use, *use.home, Residence::Pinned, fill);
+      view = IndexMap::identity(layout.shape());
+    }
+    if (kind != Route::Kind::Host && !stage && mid::layoutOf(source) == layout &&
+        view.isIdentity(shapeOf(source)))
       return source;
     Value value =
         kind == Route::Kind::Host
             ? create<mid::InputOp>(first, ArrayRef(graph.sources[use.value].ports), use.view)
-            : redistribute(source, use.view, first, stage ? Reason::Layout : reason, fill);
+            : redistribute(source, view, first, stage ? Reason::Layout : reason, fill);
     return stage ? redistribute(value, IndexMap::identity(layout.shape()), layout, reason) : value;
   }
 
@@ -146,8 +170,13 @@ private:
 
   void buildCompute(const Node &node, const planner::NodePlan &chosen) {
     SmallVector<Value> operands;
-    for (auto [i, use] : llvm::enumerate(node.operands))
-      operands.push_back(bring(placed[use.value], use, chosen.main, i, Reason::Inputs));
+    for (auto [i, use] : llvm::enumerate(node.operands)) {
+      const Shape &stored = chosen.main.signature.stored[i];
+      operands.push_back(stored.size() > use.view.digits.size()
+                             ? bring(placed[use.value], {.view = IndexMap::identity(stored)},
+                                     chosen.main, i, Reason::PartialSums)
+                             : bring(placed[use.value], use, chosen.main, i, Reason::Inputs));
+    }
     ValueRange results = compute(chosen.main, operands);
     if (chosen.finisher) {
       operands.clear();
@@ -190,6 +219,15 @@ private:
       int64_t count = std::ssize(store->second);
       Value next = valueIn(count > 1 ? layout.stacked(count) : layout);
       setOrigin(mid::StoreOp::create(ops, location, next, store->second), origin);
+    } else if (auto load = dyn_cast<graph::LoadOp>(graph.ops[index]);
+               node.kind == Node::Kind::Load) {
+      placed[id] = create<mid::HostLoadOp>(layout, load.getArray(), load.getView().getValue(),
+                                           load.getAdvance());
+    } else if (auto spill = dyn_cast<graph::StoreOp>(graph.ops[index]);
+               node.kind == Node::Kind::Store) {
+      setOrigin(mid::HostStoreOp::create(ops, location, valueIn(layout), spill.getArray(),
+                                         spill.getView().getValue(), spill.getAdvance()),
+                origin);
     } else if (node.kind == Node::Kind::Carry || node.kind == Node::Kind::Stack) {
       open.back().yields.push_back(valueIn(layout));
     } else if (graph.sources[id].isSliced) {
@@ -205,7 +243,7 @@ private:
 
   void enterRepeat() {
     const planner::Loop &loop = problem.loops[nextLoop];
-    OpenRepeat &opened = open.emplace_back();
+    OpenRepeat &opened = open.emplace_back(OpenRepeat{nextLoop});
     SmallVector<Value> initial;
     SmallVector<Type> types;
     for (size_t index = loop.first; index <= loop.last; ++index) {
@@ -236,6 +274,7 @@ private:
   }
 
   struct OpenRepeat {
+    size_t loop;
     mid::RepeatOp repeat;
     std::vector<size_t> results;
     SmallVector<Value> yields;

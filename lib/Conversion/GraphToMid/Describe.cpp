@@ -39,12 +39,9 @@ static IndexMap storedViewOf(OpOperand &operand) {
 bool Describer::servesUsesApart(Value base) const {
   constexpr int64_t small = 1 << 16;
   ArrayRef<OpOperand *> all = uses.at(keyOf(base));
-  bool isLayered = base.getDefiningOp() && keyOf(base) == base.getAsOpaquePointer();
   int64_t elements = product(shapeOf(base)), stored = 0;
   for (OpOperand *use : all) {
-    // The layer is picked by the nearest repeat.
-    if (!isTask(use->getOwner()) ||
-        (isLayered && use->getOwner()->getBlock() != base.getParentBlock()))
+    if (!isTask(use->getOwner()))
       return false;
     int64_t seen = product(storedViewOf(*use).shape());
     if (seen > std::max(2 * elements, small))
@@ -62,6 +59,7 @@ bool Describer::servesUsesApart(Value base) const {
 
 size_t Describer::define(Value value, ValueKind kind, Source source) {
   problem.values.push_back({typeOf(value), kind, source.layers ? std::ssize(source.layers) : 1});
+  problem.values.back().loop = problem.values.back().layers > 1 ? loop : -1;
   graph.sources.push_back(std::move(source));
   return ids[keyOf(value)] = problem.values.size() - 1;
 }
@@ -70,6 +68,7 @@ void Describer::add(Operation *op, Node node) {
   if (node.task.results.empty())
     node.task.results = {problem.values[node.results[0]].type};
   node.loop = loop;
+  node.isRest = isRest(op);
   graph.ops.push_back(op);
   problem.nodes.push_back(std::move(node));
 }
@@ -134,6 +133,16 @@ void Describer::describe(Operation *op) {
     return describeRepeat(repeat);
   if (isa<func::ReturnOp>(op))
     return describeReturn(op);
+  if (auto load = dyn_cast<LoadOp>(op))
+    return add(op, {.kind = Node::Kind::Load, .results = {define(load)}});
+  if (isa<StoreOp>(op)) {
+    Use source = useOf(op->getOpOperand(0));
+    problem.values.push_back({typeOf(op->getOperand(0))});
+    graph.sources.emplace_back();
+    return add(
+        op,
+        {.kind = Node::Kind::Store, .operands = {source}, .results = {problem.values.size() - 1}});
+  }
   auto concat = dyn_cast<ConcatOp>(op);
   if (concat ? !slicerOf(concat) && !describeAsOutput(concat) : isTask(op) && op->getNumOperands())
     describeComputation(op);

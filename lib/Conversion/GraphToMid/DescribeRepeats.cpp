@@ -1,4 +1,5 @@
 #include "Describer.h"
+#include "tilec/Dialect/Graph/Transforms.h"
 
 using namespace mlir;
 
@@ -83,7 +84,7 @@ void Describer::describeRepeat(RepeatOp repeat) {
     add(repeat, {.kind = Node::Kind::Assemble, .operands = {start}, .results = {id}});
     ids[keyOf(result)] = id;
   }
-  if (repeat.getNumResults() == 0)
+  if (repeat.getNumResults() == 0 && !touchesHost(repeat))
     return;
 
   problem.loops.push_back({problem.nodes.size(), 0, int64_t(repeat.getCount()), loop});

@@ -1,4 +1,5 @@
 #include "Importer.h"
+#include "tilec/Layout/Cut.h"
 
 using namespace mlir;
 
@@ -46,7 +47,7 @@ struct Reduction {
   bool readsWindows(Id id) const {
     return llvm::any_of(e.leavesOf(id), [&](Id leaf) {
       const IndexMap &view = e.termAt(leaf)->view;
-      return !view.guards.empty() || !view.withoutBroadcasts().isInjective();
+      return !view.guards.empty() || !factorOutBroadcasts(view).first.isInjective();
     });
   }
 

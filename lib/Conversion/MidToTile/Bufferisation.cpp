@@ -179,6 +179,8 @@ void Bufferisation::follow(Block &block) {
         .Case([&](mid::InputOp op) { problem.tensors[define(op, beforeRun)].isPlain = true; })
         .Case([&](mid::LoadOp op) { define(op, beforeRun); })
         .Case([&](mid::OutputOp op) { use(op.getSource(), afterRun); })
+        .Case([&](mid::HostLoadOp op) { problem.tensors[define(op, now)].isPlain = true; })
+        .Case([&](mid::HostStoreOp op) { use(op.getSource(), now); })
         .Case([&](mid::ConstantOp op) {
           bool isPinned = op.getResidence() == Residence::Pinned;
           problem.tensors[define(op, isPinned ? beforeRun : now)].isPlain = true;
@@ -269,7 +271,7 @@ Place Bufferisation::placeOf(Value value) const {
     return placeOf(own.source);
   auto constant = value.getDefiningOp<mid::ConstantOp>();
   if (constant && constant.getResidence() == Residence::Pinned && constant.getLayers().size() > 1)
-    return advancing(placeOf(own.tensor), depthOf(constant) - 1,
+    return advancing(placeOf(own.tensor), depthOf(constant) - 1 - constant.getOuter(),
                      WeightImage{.layout = layoutOf(value)}.pinnedStride());
   return placeOf(own.tensor);
 }

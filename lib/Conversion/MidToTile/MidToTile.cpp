@@ -79,8 +79,9 @@ public:
       location = op.getLoc();
       origin = originOf(&op);
       TypeSwitch<Operation *>(&op)
-          .Case<mid::InputOp, mid::OutputOp, mid::ConstantOp, mid::RedistributeOp, mid::ComputeOp,
-                mid::RepeatOp>([&](auto typed) { lower(typed); })
+          .Case<mid::InputOp, mid::OutputOp, mid::HostLoadOp, mid::HostStoreOp, mid::ConstantOp,
+                mid::RedistributeOp, mid::ComputeOp, mid::RepeatOp>(
+              [&](auto typed) { lower(typed); })
           .Case([&](mid::CopyOp op) { copy(op.getSource(), allocate(op, "copy")); })
           .Case([&](mid::StoreOp op) { copy(op.getSource(), places.placeOf(op)); });
     }
@@ -179,6 +180,27 @@ private:
                          from.buffer);
   }
 
+  void lower(mid::HostLoadOp op) {
+    Address to = addressOf(allocate(op, label("operand from the host")));
+    create<tile::HostOp>(HostSpec{Purpose::Load, int32_t(op.getArray()), op.getView(), layoutOf(op),
+                                  to.offset, op.getAdvance()},
+                         to.buffer);
+  }
+
+  void lower(mid::HostStoreOp op) {
+    const Layout &layout = layoutOf(op.getSource());
+    Address from = addressOf(op.getSource());
+    // The host reads the same addresses on every iteration.
+    if (llvm::any_of(from.advance, std::identity())) {
+      Address still{createBuffer(label("result for the host"), layout.bytes(), layout)};
+      move({layout, IndexMap::identity(layout.shape()), layout, {}, 0, Reason::Layout},
+           std::exchange(from, still), still);
+    }
+    create<tile::HostOp>(HostSpec{Purpose::Store, int32_t(op.getArray()), op.getView(), layout,
+                                  from.offset, op.getAdvance()},
+                         from.buffer);
+  }
+
   void lower(mid::ConstantOp op) {
     WeightImage image{.view = op.getView(),
                       .fill = op.getFill(),
@@ -191,7 +213,8 @@ private:
     if (image.residence == Residence::Pinned)
       buffers[places.placeOf(op).buffer] = {createResident<tile::PinnedOp>(image)};
     else
-      create<tile::FetchOp>(image, addressOf(allocate(op, label("weights"))).buffer);
+      create<tile::FetchOp>(image, addressOf(allocate(op, label("weights"))).buffer, op.getOuter(),
+                            op.getHeld());
   }
 
   void lower(mid::RedistributeOp op) {
@@ -240,7 +263,8 @@ private:
     for (auto [initial, result] : llvm::zip(op.getInputs(), op.getResults()))
       copy(initial, places.placeOf(result));
 
-    auto repeat = create<tile::RepeatOp>(op.getCount());
+    auto repeat =
+        create<tile::RepeatOp>(op.getFirst().value_or(op.getCount()), op.getAdvanceAttr());
     ops.createBlock(&repeat.getRegion());
     lower(*op.getBody());
     ValueRange yields = op.getBody()->back().getOperands();
@@ -266,6 +290,11 @@ private:
       for (Counter &counter : local.call.counters)
         if (!counter.advance.empty())
           counter.advance.insert(counter.advance.begin(), depthOf(op) - 1, 0);
+      if (!local.outerAdvance.empty()) {
+        Shape &advance = local.call.counters[0].advance;
+        advance.resize(std::max(advance.size(), local.outerAdvance.size()));
+        llvm::copy(local.outerAdvance, advance.begin());
+      }
       distribute(local, layoutOf(op.getResult(0)), target, origin, calls);
     }
     if (!calls.empty())

@@ -1,5 +1,6 @@
 #include "WeightKeeper.h"
 #include "tilec/Conversion/Lowerings.h"
+#include "tilec/Schedule/Chips.h"
 #include "tilec/Support/Parallel.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -86,12 +87,13 @@ private:
     const WeightImage &weight = op.getImage();
     const WeightKeeper::Kept &kept = keeper.keep(weight);
     int64_t piece = kept.pieces.pieceBytes, layer = piece * weight.layout.chunks();
+    // The repeats around it, but for the one over its chunks.
+    size_t depth = held.size(), around = depth - (depth && weight.layout.serial);
     Shape advance(depth, 0);
-    if (depth > weight.layout.serial && weight.layers.size() > 1)
-      advance[depth - 1 - weight.layout.serial] = layer;
-    if (depth && weight.layout.serial)
+    if (around > op.getOuter() && weight.layers.size() > 1)
+      advance[around - 1 - op.getOuter()] = layer;
+    if (around < depth)
       advance.back() = piece;
-
     PendingMove move{
         [&] { return tilec::expand(kept.pieces, kept.holders, weight.layout, target); },
         {-1},
@@ -101,12 +103,21 @@ private:
     if (kept.resident >= 0) {
       move.source = {residentBuffer(weight, kept, move.origin, layer), 0, advance};
     } else {
+      bool isHeld = op.getHeld() && around;
+      int64_t bytes = isHeld ? layer : piece;
       move.source.buffer =
-          addBuffer({weight.name + " from the host", move.origin, piece, std::ssize(kept.holders)});
-      move.stream = {move.origin, move.source.buffer, kept.section, weight.layout.type, advance};
+          addBuffer({weight.name + " from the host", move.origin, bytes, std::ssize(kept.holders)});
+      HostGroup stream{move.origin, move.source.buffer, kept.section, weight.layout.type, advance};
       for (auto [i, tile] : llvm::enumerate(kept.holders))
-        move.stream->runs.push_back(
-            {tile, 0, piece, {}, int64_t(i) * layer * std::ssize(weight.layers)});
+        stream.runs.push_back({tile, 0, bytes, {}, int64_t(i) * layer * std::ssize(weight.layers)});
+      if (isHeld) {
+        stream.sectionAdvance.resize(around - 1);
+        std::fill_n(advance.begin(), around, 0);
+        move.source.advance = advance;
+        held[around - 1].groups.push_back(std::move(stream));
+      } else {
+        move.stream = std::move(stream);
+      }
     }
     pending.push_back(std::move(move));
   }
@@ -127,15 +138,25 @@ private:
 
   void expand(tile::HostOp op) {
     const HostSpec &spec = op.getSpec();
-    bool isInput = spec.purpose == Purpose::Input;
-    const Port &port = (isInput ? program.inputs : program.outputs)[spec.port];
-    HostStep &step = isInput ? std::get<HostStep>(program.steps.front()) : outputs;
-    step.groups.push_back({originOf(op),
-                           buffers[op.getBuffer()],
-                           spec.port,
-                           spec.layout.type,
-                           {},
-                           hostRunsTo(spec.layout, spec.view, port.shape, target)});
+    Shape shape;
+    if (isPort(spec.purpose)) {
+      shape = (spec.purpose == Purpose::Input ? program.inputs : program.outputs)[spec.port].shape;
+    } else {
+      shape = {elementsOfHostArray(op, spec.port)};
+      flushMoves();
+      // Each step pays the host's latency, so loads from different arrays share one.
+      auto *previous = std::get_if<HostStep>(&program.steps.back());
+      if (!previous || previous->purpose != Purpose::Load || spec.purpose != Purpose::Load ||
+          std::ranges::count(previous->groups, spec.port, &HostGroup::subject))
+        program.steps.emplace_back(HostStep{spec.purpose});
+    }
+    HostStep &step =
+        spec.purpose == Purpose::Output
+            ? outputs
+            : std::get<HostStep>(spec.purpose == Purpose::Input ? program.steps.front()
+                                                                : program.steps.back());
+    step.groups.push_back({originOf(op), buffers[op.getBuffer()], spec.port, spec.layout.type,
+                           spec.advance, hostRunsTo(spec.layout, spec.view, shape, target)});
     for (HostRun &run : step.groups.back().runs)
       run.address += spec.address;
   }
@@ -151,10 +172,13 @@ private:
 
   void expand(tile::RepeatOp op) {
     flushMoves();
-    program.steps.emplace_back(RepeatStep{int64_t(op.getCount())});
-    ++depth;
+    ptrdiff_t start = std::ssize(program.steps);
+    program.steps.emplace_back(
+        RepeatStep{int64_t(op.getCount()), op.getAdvance().value_or(ArrayRef<int64_t>())});
+    held.push_back({Purpose::Stream});
     expand(*op.getBody());
-    --depth;
+    if (HostStep stream = held.pop_back_val(); !stream.groups.empty())
+      program.steps.emplace(program.steps.begin() + start, std::move(stream));
     program.steps.emplace_back(EndStep{});
   }
 
@@ -230,7 +254,8 @@ private:
   DenseMap<Value, int32_t> buffers;
   std::vector<PendingMove> pending;
   HostStep outputs{Purpose::Output};
-  size_t depth = 0;
+  /// For each repeat around the op at hand, the weights that the host sends before it.
+  SmallVector<HostStep> held;
 };
 
 } // namespace
@@ -245,6 +270,8 @@ void convertTileToExchange(ModuleOp module) {
     function.erase();
   }
   keeper.describeState();
+  if (Mesh mesh = deploymentOf(module).mesh; mesh.isPipeline())
+    makePipeline(image.executable, mesh.stages);
   exchange::putImage(module, std::move(image));
 }
 

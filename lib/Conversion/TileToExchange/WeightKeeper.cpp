@@ -14,6 +14,7 @@ static WeightImage essenceOf(WeightImage weight) {
     return weight;
   weight.layout.replicas.clear();
   weight.layout.points = 1;
+  weight.layout.firstTile = 0;
   for (AxisLayout &axis : weight.layout.axes)
     axis.pointStride = 0;
   return weight;
@@ -56,11 +57,36 @@ bool WeightKeeper::startsAsZeros(const WeightImage &weight) const {
          });
 }
 
+void WeightKeeper::placeInSpill(const SpillInfo &spill, const llvm::StringMap<size_t> &numbers) {
+  Spill &array = image.executable.spills.emplace_back(spill.name, spill.type, spill.elements,
+                                                      !spill.state.empty());
+  WeightImage start{.name = spill.name, .layers = spill.state, .residence = Residence::State};
+  for (auto [row, name] : llvm::enumerate(spill.state)) {
+    if (!numbers.contains(name))
+      fail("the spill '{}' holds '{}', which is no state", spill.name, name);
+    StateInfo info = graph::stateInfoOf(symbols.lookup<graph::ExpressionOp>(name));
+    Shape shape = info.view.shape();
+    start.view = IndexMap::group(shape, {firstIntegers(shape.size())});
+    start.layout = Layout::whole(spill.type, {product(shape)});
+    StateTensor &tensor = image.executable.state[numbers.at(name)];
+    tensor.spill = int32_t(image.executable.spills.size()) - 1;
+    tensor.runs =
+        hostRunsTo(start.layout, compose(start.view, info.view).value(), info.port.shape, target);
+    tensor.runs[0].address = int64_t(row) * start.pinnedStride();
+  }
+  if (array.isState && !startsAsZeros(start)) {
+    array.section = int32_t(image.weights.size());
+    image.weights.push_back(std::move(start));
+  }
+}
+
 void WeightKeeper::describeState() {
+  llvm::StringMap<size_t> numbers;
   for (auto state : module.getOps<graph::ExpressionOp>()) {
     if (!state.getState())
       continue;
     StateInfo info = graph::stateInfoOf(state);
+    numbers[state.getName()] = image.executable.state.size();
     StateTensor &tensor =
         image.executable.state.emplace_back(info.port, -1, elementOf(state.getValue()));
     for (const Kept &entry : kept) {
@@ -78,6 +104,8 @@ void WeightKeeper::describeState() {
         run.address = (position - group.layers.begin()) * group.pinnedStride();
     }
   }
+  for (const SpillInfo &spill : spillsOf(module))
+    placeInSpill(spill, numbers);
 }
 
 const WeightKeeper::Kept &WeightKeeper::keep(const WeightImage &weight) {

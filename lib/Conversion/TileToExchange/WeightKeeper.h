@@ -28,10 +28,11 @@ public:
         load(target.totalTiles(), 0) {}
 
   const Kept &keep(const WeightImage &weight);
-  /// Tells the host where each tensor of state lies, once all are kept.
+  /// Tells the host which spills it has and where each tensor of state lies, once all are kept.
   void describeState();
 
 private:
+  void placeInSpill(const SpillInfo &spill, const llvm::StringMap<size_t> &numbers);
   void pin(const WeightImage &weight, Resident &resident);
   std::vector<int32_t> chooseHolders(const Spread &pieces) const;
 

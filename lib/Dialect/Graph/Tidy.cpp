@@ -1,6 +1,7 @@
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 #include "tilec/Dialect/Graph/Builder.h"
+#include "tilec/Dialect/Graph/Transforms.h"
 
 using namespace mlir;
 
@@ -108,7 +109,18 @@ void mergeSlicesAndConstants(Block *block) {
 
 } // namespace
 
+bool touchesHost(Operation *op) {
+  return op
+      ->walk([](Operation *inner) {
+        return isa<LoadOp, StoreOp>(inner) ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 void tidy(func::FuncOp function) {
+  // All below takes ops to be pure.
+  if (touchesHost(function))
+    return;
   eraseUnused(function.front());
   rewrite(function, [](Operation *op, Builder &builder) -> Values {
     if (auto view = dyn_cast<ViewOp>(op))

@@ -85,6 +85,15 @@ Shape gridOf(const Rule &rule, const Choice &choice) {
   return parts;
 }
 
+double shareOfChunks(const Rule &rule, const Choice &choice) {
+  if (!rule.growth)
+    return 1;
+  // A count advances by whole chunks.
+  int64_t period = gridOf(rule, choice)[rule.inner] * choice.blocks[rule.inner];
+  double skipped = double(rule.growth / period) * double(rule.unneeded) / double(rule.growth);
+  return 1 - skipped / double(choice.chunks);
+}
+
 int64_t pointsOf(const Shape &grid, const Choice &choice) {
   int64_t points = 1;
   for (size_t i = choice.gridOrder.size(); i-- > 0;) {
@@ -113,7 +122,8 @@ Layouts checkedLayoutsFor(const Signature &signature, const Choice &choice) {
   };
   if (!std::ranges::equal(signature.stored, task.operands, sameRank))
     fail("it needs a stored shape for each operand");
-  if (signature.finishes && task.kind != TaskKind::Reduce && task.kind != TaskKind::Merge)
+  if (signature.finishes && task.kind != TaskKind::Reduce && task.kind != TaskKind::Merge &&
+      task.kind != TaskKind::SumMap)
     fail("only a reduction or a merge can finish another operation");
   Choice form{.swap = choice.swap, .panelAxis = choice.panelAxis, .panel = choice.panel};
   if (!std::ranges::count(formsOf(signature), form))

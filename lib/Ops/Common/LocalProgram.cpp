@@ -31,4 +31,22 @@ LocalProgram localProgram(const Task &task, std::span<const Layout> operands,
   return std::move(site.program);
 }
 
+bool dependsOnPosition(const Task &task, size_t axis) {
+  Signature signature{task};
+  for (const TensorType &type : task.operands)
+    signature.stored.push_back(type.shape);
+  Choice choice = formsOf(signature)[0];
+  Rule rule = ruleFor(signature, choice);
+  choice.gridOrder = firstIntegers(rule.axes.size());
+  for (const Rule::Axis &cut : rule.axes)
+    choice.blocks.push_back(roundUp(cut.split == Rule::Split::Never ? cut.extent : 1, cut.granule));
+  // A tile learns where it stands only from its calls' counters.
+  Layouts layouts = layoutsFor(rule, choice);
+  size_t own = axis + (layouts.partials > 0);
+  return std::ranges::any_of(localProgram(task, layouts.operands, layouts.results, {}).body,
+                             [&](const LocalCall &local) {
+                               return own < local.counterSteps.size() && local.counterSteps[own];
+                             });
+}
+
 } // namespace tilec

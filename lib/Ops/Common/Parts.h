@@ -43,8 +43,9 @@ Rule elementwiseRule(const Task &task, const Choice &form);
 Rule rowRule(const Task &task, const Choice &form);
 /// The first operands have a leading axis, "inner", which the kernels walk along.
 Rule walkingRule(const Task &task, const Choice &form, Split inner);
-/// Axes "rows" and "cols" of the result. The caller adds "inner", and the operands.
-Rule indexingRule(const Task &task);
+/// Axes "rows" and "cols" of the result, in the form's order. The caller adds "inner", and the
+/// operands.
+Rule indexingRule(const Task &task, const Choice &form = {});
 
 /// Row-major, and panels along either of the last two axes, as products write them.
 std::vector<Choice> elementwiseForms(const Task &task);
@@ -56,6 +57,9 @@ Task sumOfParts(const Task &task, int64_t parts);
 /// Combines them as the task's `combine` says.
 Task reductionOfParts(const Task &task, int64_t parts);
 [[noreturn]] Task leavesNoParts(const Task &task, int64_t parts);
+
+/// What a GELU computes, as the program of a map.
+ScalarProgram geluProgram(const Task &task);
 
 // Common answers.
 

@@ -79,12 +79,12 @@ Rule walkingRule(const Task &task, const Choice &form, Split inner) {
   return rule;
 }
 
-Rule indexingRule(const Task &task) {
-  const auto &[type, shape] = task.results[0];
-  return {.axes = {{"rows", shape[0]}, {"cols", shape[1], Coarsely, 8 / sizeOf(type)}},
-          .results = {{type, {0, 1}, {0, 1}}},
-          .inner = 2,
-          .allowsChunks = true};
+Rule indexingRule(const Task &task, const Choice &form) {
+  Rule rule{.inner = 2, .allowsChunks = true};
+  rule.results = {addElementwiseAxes(rule, task.results[0], form)};
+  rule.axes[0].name = "rows";
+  rule.axes[1].name = "cols";
+  return rule;
 }
 
 std::vector<Choice> elementwiseForms(const Task &task) {

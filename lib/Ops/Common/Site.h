@@ -3,6 +3,7 @@
 
 #include "tilec/Ops/Definition.h"
 #include "tilec/Ops/LocalProgram.h"
+#include <utility>
 
 namespace tilec {
 
@@ -30,8 +31,15 @@ struct Site {
   LocalProgram program;
 
   Slot scratch(const Layout &layout);
-  void add(Call call, Shape counterSteps = {}) {
-    program.body.push_back({std::move(call), std::move(counterSteps)});
+  void add(Call call, Shape counterSteps = {}, Shape outerAdvance = {}) {
+    program.body.push_back({std::move(call), std::move(counterSteps), std::move(outerAdvance)});
+  }
+  /// Lets `write` add calls in place of all since `before`, and keeps whichever are quicker.
+  template <typename Write> void tryInstead(const LocalProgram &before, const Write &write) {
+    LocalProgram first = std::exchange(program, before);
+    write();
+    if (first.cycles(target) <= program.cycles(target))
+      program = std::move(first);
   }
 };
 
@@ -75,6 +83,11 @@ Call cheapest(std::vector<Call> calls, const Target &target);
 /// One map over whole slots.
 Call mapCall(const ScalarProgram &program, const std::vector<Slot> &inputs,
              const std::vector<Slot> &outputs, const Target &target);
+/// The same, by several calls where that is quicker.
+void addMap(Site &site, const ScalarProgram &program, const std::vector<Slot> &inputs,
+            const std::vector<Slot> &outputs);
+/// The sum along the first axis, in order.
+void addSumOfParts(Site &site, const Slot &parts, const Slot &out);
 /// One batch of products. Each slot's first axis is the batch, if it has three.
 Call gemmCall(const Slot &left, const Slot &weights, const Slot &out);
 Call copyCall(const Slot &from, const Slot &to, const Target &target);

@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -48,12 +49,18 @@ def difference(got: np.ndarray, want: np.ndarray, tolerance: float) -> str | Non
 
 
 def check(
-    program: Program, expected: Sequence[np.ndarray], tools: Path, flags: list[str]
+    program: Program,
+    expected: Sequence[np.ndarray],
+    tools: Path,
+    flags: list[str],
+    plan: dict[str, Any],
 ) -> str | None:
     """What went wrong, if anything."""
     with tempfile.TemporaryDirectory() as scratch:
         case = Path(scratch)
         write_case(program, expected, case)
+        (case / "plan.json").write_text(json.dumps(plan))
+        flags = [*flags, f"--plan={case}/plan.json"]
         package, common = case / "model.pkg", ["-q", "--threads=1"]
         inputs = [f"--input={case}/input_{i}.npy" for i in range(len(program.inputs))]
         failure = failure_of(

@@ -41,7 +41,7 @@ void checkCalls(const Placement &placement, const Target &target) {
     std::ranges::transform(*layouts, std::back_inserter(bytes), &Layout::bytes);
   std::ranges::copy(program.scratchBytes, std::back_inserter(bytes));
   std::ranges::copy(program.before, std::back_inserter(program.body));
-  for (const auto &[call, counterSteps] : program.body) {
+  for (const auto &[call, counterSteps, outerAdvance] : program.body) {
     verify(call);
     for (Access access : {Access::Read, Access::Write}) {
       const std::vector<Operand> &side = operandsOf(call, access);

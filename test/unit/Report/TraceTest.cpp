@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace tilec {
@@ -49,6 +50,19 @@ TEST(Trace, SummarisesALongRepeat) {
   Executable executable = sample::executable(1'000'000);
   expectStepsFillTheRun(executable);
   EXPECT_EQ(slicesOn(executable, "Steps").at(3)["name"], "999999 more iterations");
+}
+
+TEST(Trace, FollowsACountThatAdvances) {
+  for (int64_t outer : {4, 1000}) {
+    Executable executable = sample::executable(0);
+    std::vector<Step> &steps = executable.programs[0].steps;
+    auto inner = std::ranges::find_if(
+        steps, [](const Step &step) { return std::holds_alternative<RepeatStep>(step); });
+    std::get<RepeatStep>(*inner).advance = {1};
+    steps.insert(inner, RepeatStep{outer});
+    steps.insert(steps.end() - 1, EndStep{});
+    expectStepsFillTheRun(executable);
+  }
 }
 
 } // namespace

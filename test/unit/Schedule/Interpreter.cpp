@@ -21,19 +21,27 @@ public:
     runFrom(0);
   }
 
-  /// Runs to the end of the program or of the repeat, and returns that step.
-  size_t runFrom(size_t step) {
+  /// Runs to the end of the program or of the repeat.
+  void runFrom(size_t step) {
     for (; step < program->steps.size(); ++step) {
       if (std::holds_alternative<EndStep>(program->steps[step]))
         break;
       if (const auto *repeat = std::get_if<RepeatStep>(&program->steps[step])) {
-        size_t body = step + 1;
-        for (iteration.push_back(0); iteration.back() < repeat->count; ++iteration.back())
-          step = runFrom(body);
+        int64_t count = repeat->count + advanced(repeat->advance, iteration);
+        for (iteration.push_back(0); iteration.back() < count; ++iteration.back())
+          runFrom(step + 1);
         iteration.pop_back();
+        step = endOf(step);
       } else {
         std::visit([&](const auto &kind) { run(kind); }, program->steps[step]);
       }
+    }
+  }
+
+  size_t endOf(size_t step) const {
+    for (int open = 1; open > 0;) {
+      const Step &next = program->steps[++step];
+      open += std::holds_alternative<RepeatStep>(next) - std::holds_alternative<EndStep>(next);
     }
     return step;
   }

@@ -167,6 +167,12 @@ private:
     size_t outer = visible.size();
     counts.push_back(2 + below(2));
     builder.repeat(counts.back());
+    // A triangle, whose count starts at 0 or falls to it.
+    if (counts.size() == 2 && oneIn(2)) {
+      counts.back() = counts.front() - 1;
+      builder.program().steps.back() =
+          oneIn(2) ? RepeatStep{0, {1}} : RepeatStep{counts.back(), {-1}};
+    }
     addSteps(2 + below(6));
     builder.end();
     counts.pop_back();

@@ -1,11 +1,8 @@
 #include "../Package/Samples.h"
+#include "Processes.h"
 #include "tilec/Kernels/Run.h"
 #include "tilec/Package/Walk.h"
-#include "tilec/Simulator/Communicator.h"
 #include "tilec/Simulator/Simulator.h"
-
-#include <barrier>
-#include <thread>
 
 using namespace tilec;
 using namespace tilec::test;
@@ -46,46 +43,15 @@ Bytes plainRun(const Program &program, Bytes memory) {
   return memory;
 }
 
-/// Threads in the place of processes.
-class Peer : public Communicator {
-public:
-  Peer(int own, std::vector<const Messages *> &posted, std::barrier<> &barrier)
-      : own(own), posted(posted), barrier(barrier) {}
-
-  int rank() const override { return own; }
-  int size() const override { return static_cast<int>(posted.size()); }
-  void exchange(const Messages &outgoing, Messages &incoming) override {
-    posted[own] = &outgoing;
-    barrier.arrive_and_wait();
-    for (int peer = 0; peer < size(); ++peer) {
-      EXPECT_EQ(incoming[peer].size(), (*posted[peer])[own].size());
-      incoming[peer] = (*posted[peer])[own];
-    }
-    barrier.arrive_and_wait();
-  }
-
-private:
-  int own;
-  std::vector<const Messages *> &posted;
-  std::barrier<> &barrier;
-};
-
 Bytes simulate(const Executable &executable, const Bytes &memory, int ranks) {
   Tensor input = Tensor::allocate(ScalarType::I8, executable.programs[0].inputs[0].shape);
   std::ranges::copy(memory, input.data.get());
-  std::vector<const Communicator::Messages *> posted(ranks);
-  std::barrier<> barrier(ranks);
   Bytes result;
-  std::vector<std::thread> threads;
-  threads.reserve(ranks);
-  for (int rank = 0; rank < ranks; ++rank)
-    threads.emplace_back([&, rank] {
-      Peer peer(rank, posted, barrier);
-      Simulator simulator({executable}, {.check = true, .communicator = &peer});
-      for (const Tensor &output : simulator.run({&input, 1}).outputs)
-        result.assign(output.data.get(), output.data.get() + output.bytes());
-    });
-  std::ranges::for_each(threads, &std::thread::join);
+  onProcesses(ranks, [&](Communicator &peer) {
+    Simulator simulator({executable}, {.check = true, .communicator = &peer});
+    for (const Tensor &output : simulator.run({&input, 1}).outputs)
+      result.assign(output.data.get(), output.data.get() + output.bytes());
+  });
   return result;
 }
 

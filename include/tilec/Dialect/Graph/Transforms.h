@@ -24,6 +24,23 @@ void storeHardViews(mlir::func::FuncOp function);
 void splitConstants(mlir::ModuleOp module);
 void outlineRepeats(mlir::func::FuncOp function);
 void stackState(mlir::ModuleOp module);
+void groupHeads(mlir::func::FuncOp function);
+void splitLayers(mlir::func::FuncOp function, int64_t first);
+void splitBatch(mlir::ModuleOp module, int64_t replicas, int64_t microbatches);
+void loopOverPieces(mlir::func::FuncOp function, int64_t pieceBytes);
+void spillValues(mlir::ModuleOp module, int64_t liveBytes, int64_t pieceBytes);
+
+/// Into how many items the first axis of every port can be cut, so that none depends on another.
+int64_t batchOf(mlir::func::FuncOp function);
+/// Of the function's own repeats that only carry values, the one with most weights, or null.
+RepeatOp layersOf(mlir::func::FuncOp function);
+/// The bytes of the weights that one iteration reads and no other.
+int64_t layerBytesOf(RepeatOp repeat);
+/// Whether the op, or one inside it, loads or stores.
+bool touchesHost(mlir::Operation *op);
+/// Whether the op does the rest of what a loop before it has begun. No plan entry names it.
+bool isRest(mlir::Operation *op);
+void markAsRest(mlir::Operation *op);
 
 /// Notes on the ops what the plan says of them, and marks each entry that names some op.
 void attachPlan(mlir::func::FuncOp function, const PlanFile &plan, std::vector<bool> &matched);

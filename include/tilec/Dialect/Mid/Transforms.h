@@ -8,6 +8,7 @@ namespace tilec::mid {
 /// Compiler/Passes.td describes these. `dealLayers` throws for state, and for a repeat that slices,
 /// stacks or nests.
 void dealLayers(mlir::ModuleOp module);
+void placeSideBySide(mlir::ModuleOp module);
 void loopOverChunks(mlir::ModuleOp module);
 
 } // namespace tilec::mid

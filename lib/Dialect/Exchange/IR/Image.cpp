@@ -26,7 +26,8 @@ void takeSteps(Block &block, Program &program) {
               HostStep{step.getPurpose(), std::move(step.getProperties().groups.value)});
         })
         .Case([&](RepeatOp repeat) {
-          steps.emplace_back(RepeatStep{int64_t(repeat.getCount())});
+          steps.emplace_back(RepeatStep{int64_t(repeat.getCount()),
+                                        repeat.getAdvance().value_or(ArrayRef<int64_t>())});
           takeSteps(*repeat.getBody(), program);
           steps.emplace_back(EndStep{});
         });
@@ -46,7 +47,9 @@ void putSteps(OpBuilder &builder, Location at, Program &program) {
           .getProperties()
           .groups.value = std::move(host->groups);
     } else if (auto *repeat = std::get_if<RepeatStep>(&step)) {
-      builder.createBlock(&RepeatOp::create(builder, at, repeat->count).getRegion());
+      auto advance =
+          repeat->advance.empty() ? nullptr : builder.getDenseI64ArrayAttr(repeat->advance);
+      builder.createBlock(&RepeatOp::create(builder, at, repeat->count, advance).getRegion());
     } else {
       builder.setInsertionPointAfter(builder.getBlock()->getParentOp());
     }
@@ -67,14 +70,18 @@ int64_t sectionBytes(const WeightImage &image, const Target &target) {
 Image takeImage(ModuleOp module) {
   Image image{{.target = targetOf(module)}};
   Executable &executable = image.executable;
+  if (Mesh mesh = deploymentOf(module).mesh; mesh.isPipeline())
+    image.plannedFor.chips = mesh.parts;
   for (Operation &op : llvm::make_early_inc_range(*module.getBody())) {
     if (auto section = dyn_cast<SectionOp>(op)) {
       const WeightImage &weight = image.weights.emplace_back(section.getImage());
-      executable.sections.push_back({weight.name, sectionBytes(weight, executable.target)});
+      executable.sections.push_back({weight.name, sectionBytes(weight, image.plannedFor)});
     } else if (auto resident = dyn_cast<ResidentOp>(op)) {
       executable.residents.push_back(resident.getResident());
     } else if (auto state = dyn_cast<StateOp>(op)) {
       executable.state.push_back(state.getTensor());
+    } else if (auto spill = dyn_cast<SpillOp>(op)) {
+      executable.spills.push_back(spill.getSpill());
     } else if (auto function = dyn_cast<func::FuncOp>(op); function && !function.isExternal()) {
       auto [size, inputs, outputs, operations, entry] = interfaceOf(function);
       Program &program =
@@ -99,6 +106,11 @@ void putImage(ModuleOp module, Image image) {
     ResidentOp::create(builder, at, resident);
   for (const StateTensor &tensor : image.executable.state)
     StateOp::create(builder, at, tensor);
+  for (const Spill &spill : image.executable.spills)
+    SpillOp::create(builder, at, spill);
+  setSpills(module, {});
+  if (image.executable.target != targetOf(module))
+    setTarget(module, image.executable.target);
   bool isAlone =
       llvm::all_equal(llvm::map_range(image.executable.programs, std::mem_fn(&Program::entry)));
   for (Program &program : image.executable.programs) {

@@ -43,6 +43,12 @@ void verifyRepeatTypes(Operation *repeat, int64_t count, RowType rowType) {
            count);
 }
 
+void verifyHostView(Operation *op, int64_t array, const IndexMap &view, const Shape &shape) {
+  verifyView(view, {elementsOfHostArray(op, array)}, shape);
+  if (!view.isInjective() || !view.guards.empty())
+    fail("the host exchanges each value with one tile, once");
+}
+
 void verifySlice(Operation *slice, int64_t count, RowType rowType) {
   Value source = slice->getOperand(0);
   if (source.getParentBlock() == slice->getBlock())
@@ -144,6 +150,18 @@ static Type rowTypeOf(Type stack, int64_t count) {
 
 LogicalResult RepeatOp::verifyRegions() {
   return diagnose(*this, [&] { verifyRepeatTypes(*this, int64_t(getCount()), rowTypeOf); });
+}
+
+LogicalResult LoadOp::verify() {
+  return diagnose(*this, [&] {
+    verifyHostView(*this, int64_t(getArray()), getView().getValue(), shapeOf(*this));
+  });
+}
+
+LogicalResult StoreOp::verify() {
+  return diagnose(*this, [&] {
+    verifyHostView(*this, int64_t(getArray()), getView().getValue(), shapeOf(getSource()));
+  });
 }
 
 LogicalResult SliceOp::verify() {

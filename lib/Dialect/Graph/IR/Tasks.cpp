@@ -25,6 +25,7 @@ Task taskOf(Operation *op) {
   read("form", task.form);
   read("factor", task.factor);
   task.causal = read("diagonal", task.diagonal);
+  read("advance", task.diagonalAdvance);
   task.guarded = bool(op->getAttr("guarded"));
   return task;
 }
@@ -47,6 +48,8 @@ Operation *createTask(OpBuilder &builder, Location location, const Task &task,
   offer("factor", toAttribute(context, task.factor));
   if (task.causal)
     offer("diagonal", toAttribute(context, task.diagonal));
+  if (!task.diagonalAdvance.empty())
+    offer("advance", toAttribute(context, task.diagonalAdvance));
   if (task.guarded)
     offer("guarded", builder.getUnitAttr());
   return builder.create(state);

@@ -30,6 +30,19 @@ void attachPlan(func::FuncOp function, const PlanFile &plan, std::vector<bool> &
   });
 }
 
+static constexpr StringLiteral restSuffix = " (rest)";
+
+bool isRest(Operation *op) { return nameOf(op).ends_with(restSuffix); }
+
+void markAsRest(Operation *op) {
+  op->walk([](Operation *inner) {
+    inner->removeAttr(pinAttr);
+    inner->removeAttr(finishAttr);
+    if (!nameOf(inner).empty())
+      setName(inner, (nameOf(inner) + restSuffix).str());
+  });
+}
+
 PlanEntry planEntryOf(Operation *op) {
   PlanEntry entry{nameOf(op).str()};
   if (Attribute precision = op->getAttr(precisionAttr))

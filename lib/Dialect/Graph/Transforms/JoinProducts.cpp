@@ -1,5 +1,6 @@
 #include "tilec/Dialect/Graph/Builder.h"
 #include "tilec/Dialect/Graph/Transforms.h"
+#include <numeric>
 
 using namespace mlir;
 
@@ -24,6 +25,37 @@ SmallVector<MapOp> commonEpilogue(ArrayRef<Value> values, const DenseSet<Operati
   return maps;
 }
 
+/// Results that one map combines, as a gated MLP's are, take turns in blocks of this many columns.
+/// What belongs together is then computed on one chip. 0 for any others.
+int64_t interleavingOf(ArrayRef<Value> results) {
+  constexpr int64_t panel = 16;
+  auto lastMapOf = [](Value value) {
+    Operation *last = nullptr;
+    for (Operation *user = soleUserOf(value);
+         isa_and_present<MapOp>(user) && user->getNumResults() == 1;
+         user = soleUserOf(user->getResult(0)))
+      last = user;
+    return last;
+  };
+  int64_t width = shapeOf(results[0])[1];
+  bool areCombined = llvm::all_of(results, [&](Value result) {
+    return shapeOf(result)[1] == width && lastMapOf(result) &&
+           lastMapOf(result) == lastMapOf(results[0]);
+  });
+  return areCombined && width % panel == 0 ? std::gcd(width, 8 * panel) : 0;
+}
+
+/// The parts end to end along an axis of a matrix, or taking turns in blocks.
+Value joinAlong(Builder &builder, ArrayRef<Value> parts, size_t axis, int64_t block) {
+  Value whole = builder.concat(parts, axis);
+  if (!block)
+    return whole;
+  Shape shape = shapeOf(parts[0]), split = {std::ssize(parts), shape[axis] / block, block};
+  split.insert(axis ? split.begin() : split.end(), shape[1 - axis]);
+  return builder.group(builder.reshape(whole, split), axis ? std::vector<Shape>{{0}, {2, 1, 3}}
+                                                           : std::vector<Shape>{{1, 0, 2}, {3}});
+}
+
 void join(ArrayRef<ContractOp> products, const DenseSet<Operation *> &constants) {
   Values members, weights;
   for (ContractOp product : products) {
@@ -32,22 +64,28 @@ void join(ArrayRef<ContractOp> products, const DenseSet<Operation *> &constants)
   }
   OpBuilder ops(products[0]);
   Builder builder(ops, products[0]->getLoc());
-  Value joined = builder.contract(products[0]->getOperand(0), builder.concat(weights, 0),
+  int64_t block = interleavingOf(members);
+  Value joined = builder.contract(products[0]->getOperand(0), joinAlong(builder, weights, 0, block),
                                   elementOf(members[0]));
   for (SmallVector<MapOp> maps; !(maps = commonEpilogue(members, constants)).empty();) {
     Values operands = {joined};
     for (size_t i = 1; i < maps[0].getInputs().size(); ++i) {
       Values rows = llvm::map_to_vector(
           maps, [&](MapOp map) { return builder.sliceAlong(map.getInputs()[i], 0, 0, 1); });
-      operands.push_back(builder.broadcast(builder.concat(rows, 1), shapeOf(joined)));
+      operands.push_back(builder.broadcast(joinAlong(builder, rows, 1, block), shapeOf(joined)));
     }
     joined = builder.map(maps[0].getProgram().getValue(), operands, shapeOf(joined))[0];
     members = llvm::map_to_vector(maps, [](MapOp map) -> Value { return map.getResult(0); });
   }
   int64_t first = 0;
   for (Value member : members) {
-    member.replaceAllUsesWith(builder.sliceAlong(joined, 1, first, shapeOf(member)[1]));
-    first += shapeOf(member)[1];
+    Shape shape = shapeOf(member);
+    member.replaceAllUsesWith(
+        block
+            ? builder.view(joined, {{{shape[0]}, {shape[1] / block, block}},
+                                    {{0, {1, 0, 0}}, {first, {0, std::ssize(members) * block, 1}}}})
+            : builder.sliceAlong(joined, 1, first, shape[1]));
+    first += block ? block : shape[1];
   }
 }
 

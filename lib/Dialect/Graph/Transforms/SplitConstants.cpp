@@ -80,7 +80,7 @@ llvm::MapVector<Operation *, RepeatOp> findConstants(func::FuncOp function) {
     // A stored view is stored on the tiles.
     bool isStore = isa<ConcatOp>(op) && op->getNumOperands() == 1;
     auto slice = dyn_cast<SliceOp>(op);
-    if (isStore || isa<RepeatOp, YieldOp, func::ReturnOp>(op) ||
+    if (isStore || isa<RepeatOp, YieldOp, LoadOp, StoreOp, func::ReturnOp>(op) ||
         (slice && slice.getCount() > mostLayers))
       return;
     auto layered = dyn_cast<ConstantOp>(op);

@@ -152,6 +152,18 @@ LogicalResult OutputOp::verify() {
   });
 }
 
+template <typename Op> static LogicalResult verifyHostAccess(Op op, const Layout &layout) {
+  return diagnose(op, [&] {
+    verifyHostView(op, int64_t(op.getArray()), op.getView(), layout.shape());
+    if (!layout.replicas.empty() || layout.serial)
+      fail("the host exchanges each value with one tile, once");
+  });
+}
+
+LogicalResult HostLoadOp::verify() { return verifyHostAccess(*this, layoutOf(*this)); }
+
+LogicalResult HostStoreOp::verify() { return verifyHostAccess(*this, layoutOf(getSource())); }
+
 static LogicalResult verifyState(Operation *op, Value value, ArrayAttr names,
                                  SymbolTableCollection &symbols) {
   return diagnose(op, [&] {
@@ -180,6 +192,10 @@ LogicalResult ConstantOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (repeat && layoutOf(*this).serial && llvm::any_of((*this)->getUsers(), isStep))
     repeat = repeat->getParentOfType<RepeatOp>();
   return diagnose(*this, [&] {
+    if (getHeld() && (!repeat || getResidence() != Residence::Streamed))
+      fail("only a weight that is streamed in a repeat can be held");
+    for (uint64_t skipped = 0; repeat && skipped < getOuter(); ++skipped)
+      repeat = repeat->getParentOfType<RepeatOp>();
     TensorType type =
         verifyLayers(*this, getLayers(), repeat ? int64_t(repeat.getCount()) : 1, symbols);
     verifyView(getView(), type.shape, shapeOf(*this));
@@ -225,8 +241,11 @@ OpOperand *ComputeOp::getTiedOperand(unsigned result) {
 LogicalResult ComputeOp::verify() {
   return diagnose(*this, [&] {
     Layouts wanted = checkedLayoutsFor(getSignature(), getChoice());
-    for (Layout &layout : llvm::concat<Layout>(wanted.operands, wanted.results))
-      layout.chip = getNumResults() ? layoutOf(getResult(0)).chip : 0;
+    Layout first = getNumResults() ? layoutOf(getResult(0)) : Layout{};
+    for (Layout &layout : llvm::concat<Layout>(wanted.operands, wanted.results)) {
+      layout.chip = first.chip;
+      layout.firstTile = first.firstTile;
+    }
     bool updates = aliasingOf(getSignature().task, 0) == Aliasing::Must;
     auto repeat = dyn_cast<RepeatOp>((*this)->getParentOp());
     if (getStep() ? getStart() || !repeat || int64_t(repeat.getCount()) != getChoice().chunks

@@ -7,6 +7,33 @@ namespace tilec::mid {
 
 static bool isSerial(Value value) { return layoutOf(value).serial; }
 
+/// Leaves out the chunks of keys that lie above a diagonal which the repeats around it advance.
+static void skipUnneededChunks(RepeatOp chunks, ComputeOp op) {
+  const Task &task = op.getSignature().task;
+  if (task.diagonalAdvance.empty())
+    return;
+  Rule rule = ruleFor(op.getSignature(), op.getChoice());
+  int64_t period = gridOf(rule, op.getChoice())[rule.inner] * op.getChoice().blocks[rule.inner];
+  Shape counts, advance = task.diagonalAdvance;
+  for (Operation *inner = chunks; (inner = inner->getParentOfType<RepeatOp>());)
+    counts.insert(counts.begin(), int64_t(cast<RepeatOp>(inner).getCount()));
+  if (advance.size() > counts.size())
+    fail("a diagonal advances with {} repeats, of {}", advance.size(), counts.size());
+  advance.resize(counts.size());
+
+  // Counting back from the last iteration by whole chunks errs towards too many.
+  int64_t seen =
+      task.results[0].shape.end()[-2] + Linear{task.diagonal, advance}.range(counts).second;
+  for (int64_t &stride : advance)
+    stride /= period;
+  int64_t last = std::clamp<int64_t>(ceilDiv(seen, period), 1, op.getChoice().chunks);
+  int64_t first = last - Linear{0, advance}.range(counts).second;
+  if (first < 1)
+    return;
+  chunks.setFirst(first);
+  chunks.setAdvance(advance);
+}
+
 static void loopOverChunks(ComputeOp whole) {
   OpBuilder ops(whole);
   Location location = whole.getLoc();
@@ -25,6 +52,7 @@ static void loopOverChunks(ComputeOp whole) {
   auto repeat =
       RepeatOp::create(ops, location, whole.getResultTypes(), whole.getChoice().chunks, initial);
   setOrigin(repeat, originOf(whole));
+  skipUnneededChunks(repeat, whole);
 
   Block *body = ops.createBlock(&repeat.getRegion());
   for (Value &operand : operands)

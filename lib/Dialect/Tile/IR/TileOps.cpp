@@ -56,8 +56,9 @@ static void verifyPlace(const Layout &layout, Operation *user, Value buffer = nu
                         int64_t address = 0, const Shape &advance = {}) {
   verify(layout);
   Target target = targetOf(user->getParentOfType<ModuleOp>());
-  if (layout.points > target.totalTiles())
-    fail("a layout needs {} tiles, of {}", layout.points, target.totalTiles());
+  if (int64_t tiles = layout.firstTile ? target.tiles : target.totalTiles();
+      layout.points > tiles - layout.firstTile)
+    fail("a layout needs {} tiles, of {}", layout.firstTile + layout.points, tiles);
   if (layout.chip >= target.chips)
     fail("a layout lies on chip {}, of {}", layout.chip, target.chips);
   Shape counts;
@@ -181,6 +182,10 @@ LogicalResult MoveOp::verify() {
 LogicalResult HostOp::verify() {
   return diagnose(*this, [&] {
     const HostSpec &spec = getSpec();
+    verifyPlace(spec.layout, *this, getBuffer(), spec.address);
+    verifyWrites(*this);
+    if (spec.purpose == Purpose::Load || spec.purpose == Purpose::Store)
+      return verifyHostView(*this, spec.port, spec.view, spec.layout.shape());
     auto function = dyn_cast<func::FuncOp>((*this)->getParentOp());
     if (!function || spec.purpose == Purpose::Stream)
       fail("must be an input or an output, outside any repeat");
@@ -189,8 +194,6 @@ LogicalResult HostOp::verify() {
         spec.purpose == Purpose::Input ? interface.inputs : interface.outputs;
     if (size_t(spec.port) >= ports.size())
       fail("there is no port {}", spec.port);
-    verifyPlace(spec.layout, *this, getBuffer(), spec.address);
-    verifyWrites(*this);
     verifyView(spec.view, ports[spec.port].shape, spec.layout.shape());
   });
 }
@@ -205,7 +208,7 @@ LogicalResult ComputeOp::verify() {
 using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
 
 void HostOp::getEffects(Effects &effects) {
-  if (getSpec().purpose == Purpose::Input)
+  if (!readsTiles(getSpec().purpose))
     return void(effects.emplace_back(MemoryEffects::Write::get(), &getBufferMutable()));
   effects.emplace_back(MemoryEffects::Read::get(), &getBufferMutable());
   // The host's own memory.

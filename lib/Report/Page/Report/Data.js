@@ -10,7 +10,7 @@ const capacity = target.memoryLimit - target.memoryBase;
 /** A plan that was too large to lower has the planner's figures for memory, and no steps. */
 const isEstimate = report.estimatedTensors !== null;
 
-/** Seventeen kinds are too many to tell apart by colour, so they come in five families. */
+/** Eighteen kinds are too many to tell apart by colour, so they come in five families. */
 const families = [
   {
     colour: "matrix",
@@ -55,8 +55,8 @@ const families = [
   {
     colour: "stream",
     label: "Streaming",
-    doing: "streaming weights from the host",
-    kinds: { stream: "from the host" },
+    doing: "moving data to and from the host",
+    kinds: { stream: "weights from the host", spill: "values kept on the host" },
   },
 ];
 

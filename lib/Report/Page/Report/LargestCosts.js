@@ -58,7 +58,7 @@ function familyCause(family, { origins, byKind }) {
   if (family.colour === "matrix") return productSpread(origins);
   if (family.colour === "exchange") return largestPart("that data", exchangeReasons(origins));
   if (family.colour === "stream")
-    return "More chips or a narrower precision would keep more weights on the tiles.";
+    return `More chips or a narrower precision would keep more ${byKind.spill ? "values" : "weights"} on the tiles.`;
   const kernels = Object.entries(family.kinds).map(([kind, words]) => [
     `the ${kind} kernel (${words})`,
     byKind[kind] ?? 0,

@@ -93,6 +93,7 @@ function trafficTable() {
     ["Resident weights, in bytes", "resident-bytes", memory.totalResidentBytes],
     ["State, in bytes", "state-bytes", memory.totalStateBytes],
     ["Weights streamed each run, in bytes", "streamed-bytes", totals.streamedBytes],
+    ["Loaded and stored each run, in bytes", "spilled-bytes", totals.spilledBytes],
     ["Exchanged each run, in bytes", "exchanged-bytes", totals.exchangedBytes],
     ["Exchange phases, as stored", "exchange-phases", totals.phases],
     ["Transfers, as stored", "transfers", totals.transfers],

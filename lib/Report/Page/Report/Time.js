@@ -17,7 +17,7 @@ function stepFacts(step) {
       "Bytes",
       `${commas(bytes)} sent and ${commas(receivedBytes)} received, in ${countOf(step.transfers, "transfer")}`,
     ],
-    step.kind === "stream" && ["Bytes", commas(bytes)],
+    ["stream", "load", "store"].includes(step.kind) && ["Bytes", commas(bytes)],
     step.linkCycles > 0 && [
       "Links between chips",
       `${countOf(step.linkCycles, "cycle")}${step.linkCycles >= cycles ? ", which sets the phase's time" : ""}`,

@@ -17,27 +17,28 @@ function layOutTime(unrolled) {
     if (last?.origin === step.origin) last.end = end;
     else layout.operations.push({ start, end, origin: step.origin });
   };
-  const addRepeat = ({ index, count }, depth) => {
-    let last = index;
-    for (let iteration = 1; iteration <= (unrolled ? count : 1); ++iteration) {
-      const start = layout.length;
-      last = addFrom(index + 1, depth + 1);
-      const label = unrolled
-        ? `iteration ${iteration} of ${count}`
-        : `repeated ${commas(count)} times`;
-      (layout.repeats[depth] ??= []).push({ start, end: layout.length, label });
-    }
-    return last;
-  };
-  const addFrom = (first, depth) => {
-    let index = first;
-    for (; index < steps.length && steps[index].kind !== "end"; ++index) {
-      if (steps[index].kind === "repeat") index = addRepeat(steps[index], depth);
-      else if (steps[index].shares.length > 0) addStep(steps[index]);
-    }
+  const endOf = (index) => {
+    for (let open = 1; open > 0; ) open += { repeat: 1, end: -1 }[steps[++index].kind] ?? 0;
     return index;
   };
-  addFrom(0, 0);
+  const addRepeat = ({ index, count: first, advance }, outer) => {
+    const count = first + d3.sum(advance, (stride, loop) => stride * outer[loop]);
+    const times = advance.some(Boolean) ? "a varying number of" : commas(count);
+    for (let iteration = 0; iteration < (unrolled ? count : 1); ++iteration) {
+      const start = layout.length;
+      addFrom(index + 1, [...outer, iteration]);
+      const label = unrolled ? `iteration ${iteration + 1} of ${count}` : `repeated ${times} times`;
+      (layout.repeats[outer.length] ??= []).push({ start, end: layout.length, label });
+    }
+    return endOf(index);
+  };
+  const addFrom = (first, outer) => {
+    for (let index = first; index < steps.length && steps[index].kind !== "end"; ++index) {
+      if (steps[index].kind === "repeat") index = addRepeat(steps[index], outer);
+      else if (steps[index].shares.length > 0) addStep(steps[index]);
+    }
+  };
+  addFrom(0, []);
   return layout;
 }
 

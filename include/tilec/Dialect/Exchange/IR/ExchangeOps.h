@@ -14,6 +14,8 @@ struct Image {
   Executable executable;
   /// One for each section.
   std::vector<WeightImage> weights;
+  /// The chips over which one copy of those is spread.
+  Target plannedFor = executable.target;
 };
 
 /// Moves the program out of the module, which keeps its target and its constant expressions.

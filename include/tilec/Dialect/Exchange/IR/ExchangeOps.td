@@ -38,6 +38,13 @@ def Exchange_StateOp : Exchange_Op<"state", [HasParent<"::mlir::ModuleOp">]> {
   let hasVerifier = 0;
 }
 
+def Exchange_SpillOp : Exchange_Op<"spill", [HasParent<"::mlir::ModuleOp">]> {
+  let summary = "The next array in the host's memory";
+  let arguments = (ins RecordProp<"::tilec::Spill">:$spill);
+  let assemblyFormat = "$spill attr-dict";
+  let hasVerifier = 0;
+}
+
 def Exchange_BuffersOp : Exchange_Op<"buffers", [HasParent<"::mlir::func::FuncOp">]> {
   let summary = "A program's buffers. It is the function's first op";
   let arguments = (ins RecordProp<"::std::vector<::tilec::Buffer>">:$buffers);
@@ -74,15 +81,16 @@ def Exchange_PhaseOp : Exchange_Op<"phase"> {
 }
 
 def Exchange_HostOp : Exchange_Op<"host"> {
-  let summary = "A host step: inputs, outputs or streamed weights";
+  let summary = "A host step: inputs, outputs, streamed weights, loads or stores";
   let arguments = (ins RecordProp<"::tilec::Purpose">:$purpose,
                        RecordProp<"::std::vector<::tilec::HostGroup>">:$groups);
   let assemblyFormat = "$purpose $groups attr-dict";
 }
 
 def Exchange_RepeatOp : Exchange_Op<"repeat", [SingleBlock, NoTerminator, NoRegionArguments]> {
-  let summary = "A counted loop over steps";
-  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$count);
+  let summary = "A counted loop over steps. Each repeat around it adds its `advance` to the count";
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$count,
+                       OptionalAttr<DenseI64ArrayAttr>:$advance);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$count $region attr-dict";
   let hasVerifier = 0;

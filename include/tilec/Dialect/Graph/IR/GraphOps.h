@@ -13,6 +13,9 @@ llvm::hash_code hash_value(const IndexMap &map);
 
 /// Throws unless the map is well formed, and shows a source of this shape as one of that.
 void verifyView(const IndexMap &map, const Shape &source, const Shape &result);
+/// Throws unless a load or a store names an array of the host, and a view of this shape inside it.
+void verifyHostView(mlir::Operation *op, int64_t array, const IndexMap &view, const Shape &shape);
+
 /// The type of one row of a stack, or null if it is no stack of `count` rows.
 using RowType = llvm::function_ref<mlir::Type(mlir::Type stack, int64_t count)>;
 /// Throws unless a repeat's operands, arguments, yields and results have types that agree.

@@ -315,12 +315,15 @@ def Graph_SoftmaxOp : Graph_TaskOp<"softmax", (ins UnitAttr:$guarded)> {
 }
 
 def Graph_AttentionOp : Graph_TaskOp<"attention",
-    (ins F64Attr:$factor, OptionalAttr<I64Attr>:$diagonal, UnitAttr:$guarded)> {
+    (ins F64Attr:$factor, OptionalAttr<I64Attr>:$diagonal, UnitAttr:$guarded,
+         OptionalAttr<I64ArrayAttr>:$advance)> {
   let summary = "softmax(factor·q·kᵀ + bias)·v";
   let description = [{
     q [B,Q,D], k [B,S,D], v [B,S,E] and an optional bias [B,Q,S] give [B,Q,E], all in f16 or f32.
     With a `diagonal`, query i sees only the keys up to i + diagonal, and Q + diagonal ≤ S.
-    `guarded` is as for `graph.softmax`.
+    `guarded` is as for `graph.softmax`. q, the bias and the result may have a further first axis: a
+    group of heads that share k and v. In a loop over pieces of the queries, `advance` says what each
+    repeat around the op adds to the diagonal.
 
     ```mlir
     %y = graph.attention(%q, %k, %v) {factor = 0.25, diagonal = 0}
@@ -370,10 +373,44 @@ def Graph_SliceOp : Graph_Op<"slice", [HasParent<"RepeatOp">]> {
   let hasVerifier = 1;
 }
 
+// A value that the chips cannot hold lies in an array on the host. `array` counts straight through
+// the function's inputs, its outputs and the module's spills. `view` is a view of that array, laid
+// flat, and `advance` is the elements that each repeat around the op adds to it.
+defvar OnHost = (ins I64Attr:$array, Graph_IndexMapAttr:$view, DenseI64ArrayAttr:$advance);
+
+def Graph_LoadOp : Graph_Op<"load", [MemoryEffects<[MemRead]>]> {
+  let summary = "Brings values from the host in mid-program";
+  let description = [{
+    The view repeats no element, and stays inside the array on every iteration.
+
+    ```mlir
+    %rows = graph.load 0 <[4, 32] -> [32 * d0 + d1]> advance [128] : tensor<4x32xf32>
+    ```
+  }];
+  let arguments = OnHost;
+  let results = (outs Whole:$result);
+  let assemblyFormat = "$array $view `advance` $advance attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Graph_StoreOp : Graph_Op<"store", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Hands values to the host in mid-program";
+  let description = [{
+    The counterpart of `graph.load`. A function returns an empty tensor for an output that it stores.
+
+    ```mlir
+    graph.store %rows to 1 <[4, 32] -> [32 * d0 + d1]> advance [128] : tensor<4x32xf32>
+    ```
+  }];
+  let arguments = !con((ins Whole:$source), OnHost);
+  let assemblyFormat = "$source `to` $array $view `advance` $advance attr-dict `:` type($source)";
+  let hasVerifier = 1;
+}
+
 def Graph_YieldOp : Graph_Op<"yield", [Pure, Terminator, ParentOneOf<["RepeatOp", "ExpressionOp"]>]> {
   let summary = "Ends the body of a repeat or an expression";
   let arguments = (ins Variadic<Whole>:$values);
-  let assemblyFormat = "$values attr-dict `:` type($values)";
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
 #endif // TILEC_DIALECT_GRAPH_OPS_TD

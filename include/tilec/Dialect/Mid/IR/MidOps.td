@@ -65,6 +65,25 @@ def Mid_OutputOp : Mid_Op<"output"> {
   let hasVerifier = 1;
 }
 
+defvar OnHost = (ins I64Attr:$array, ViewAttr:$view, DenseI64ArrayAttr:$advance);
+
+def Mid_HostLoadOp : Mid_Op<"host_load"> {
+  let summary = "Brings values from the host in mid-program";
+  let description = [{ As `graph.load`. The layout has no replicas. }];
+  let arguments = OnHost;
+  let results = (outs Placed:$result);
+  let assemblyFormat = "$array $view `advance` $advance attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Mid_HostStoreOp : Mid_Op<"host_store"> {
+  let summary = "Hands values to the host in mid-program";
+  let description = [{ As `graph.store`. The layout has no replicas. }];
+  let arguments = !con((ins Placed:$source), OnHost);
+  let assemblyFormat = "$source `to` $array $view `advance` $advance attr-dict `:` type($source)";
+  let hasVerifier = 1;
+}
+
 def Mid_LoadOp : Mid_Op<"load", [HasParent<"::mlir::func::FuncOp">, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "State, as it is when the run starts";
   let description = [{
@@ -97,14 +116,17 @@ def Mid_ConstantOp : Mid_Op<"constant", [DeclareOpInterfaceMethods<SymbolUserOpI
   let summary = "A view of a constant expression, in the layout in which it is read";
   let description = [{
     It is "pinned" there, or "spread" over the tiles and multicast, or "streamed" from the host.
-    Several expressions are one for each iteration of the nearest repeat that is not over chunks.
+    Several expressions are one for each iteration of the nearest repeat that is not over chunks,
+    or of the one `outer` repeats further out. If `held`, the host sends it once before that nearest
+    repeat, and not in each iteration.
 
     ```mlir
     %w = mid.constant "spread" [@fc] <[16, 32] -> [d1, d0]> : !w
     ```
   }];
   let arguments = (ins RecordProp<"::tilec::Residence">:$residence, FlatSymbolRefArrayAttr:$layers,
-                       ViewAttr:$view, DefaultValuedAttr<I64Attr, "0">:$fill, UnitAttr:$per_chip);
+                       ViewAttr:$view, DefaultValuedAttr<I64Attr, "0">:$fill, UnitAttr:$per_chip,
+                       DefaultValuedAttr<I64Attr, "0">:$outer, UnitAttr:$held);
   let results = (outs Placed:$result);
   let assemblyFormat = "$residence $layers $view attr-dict `:` type($result)";
 }
@@ -162,8 +184,14 @@ def Mid_RepeatOp : Mid_Op<"repeat", [SingleBlock]> {
   let description = [{
     As `graph.repeat`. A carried value leaves in the layout in which it came. The machine advances
     addresses and never tiles, so each tile holds its part of every row of a stack, end to end.
+
+    A repeat over chunks may be triangular: each repeat around it then adds its `advance` to the
+    number of iterations, which starts at `first` and stays within `count`.
   }];
-  let arguments = (ins ConfinedAttr<I64Attr, [IntMinValue<2>]>:$count, Variadic<Placed>:$inputs);
+  let arguments = (ins ConfinedAttr<I64Attr, [IntMinValue<2>]>:$count, Variadic<Placed>:$inputs,
+                       OptionalAttr<I64Attr>:$first, OptionalAttr<DenseI64ArrayAttr>:$advance);
+  let builders = [OpBuilder<(ins "::mlir::TypeRange":$types, "int64_t":$count, "::mlir::ValueRange":$inputs),
+                            [{ build($_builder, $_state, types, count, inputs, nullptr, nullptr); }]>];
   let results = (outs Variadic<Placed>:$outputs);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$count `(` $inputs `)` `:` functional-type(operands, results) $region attr-dict";
@@ -193,7 +221,7 @@ def Mid_CopyOp : Mid_Op<"copy", [AllTypesMatch<["source", "result"]>]> {
 def Mid_YieldOp : Mid_Op<"yield", [Terminator, HasParent<"RepeatOp">]> {
   let summary = "Ends the body of a repeat";
   let arguments = (ins Variadic<Placed>:$values);
-  let assemblyFormat = "$values attr-dict `:` type($values)";
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
 #endif // TILEC_DIALECT_MID_OPS_TD

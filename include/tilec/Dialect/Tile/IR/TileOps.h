@@ -45,12 +45,14 @@ struct HostSpec {
   IndexMap view;
   Layout layout;
   int64_t address = 0;
+  /// For a load or a store: how the view moves with each enclosing repeat.
+  Shape advance = {};
 };
 
 TILEC_RECORD(WeightImage, name, layers, view, fill, layout, keeping, per_chip);
 TILEC_RECORD(MoveSpec, from, view, to, offsets, fill, reason, advance, to_advance, from_address,
              to_address);
-TILEC_RECORD(HostSpec, purpose, port, view, layout, address);
+TILEC_RECORD(HostSpec, purpose, port, view, layout, address, advance);
 
 /// Throws unless the image fits the module's target and constant expressions.
 void verify(const WeightImage &image, mlir::Operation *user);

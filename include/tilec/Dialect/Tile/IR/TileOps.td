@@ -67,10 +67,11 @@ def Tile_FetchOp : Tile_Op<"fetch"> {
   let summary = "Multicasts a spread or streamed weight into a buffer";
   let description = [{
     If the image's layout is serial, the innermost repeat picks the chunk. If it has several layers,
-    the next repeat picks one.
+    the next repeat picks one. `outer` and `held` are as for `mid.constant`.
   }];
   let arguments = (ins RecordProp<"::tilec::WeightImage">:$image,
-                       Arg<Tile_BufferType, "", [MemWrite]>:$destination);
+                       Arg<Tile_BufferType, "", [MemWrite]>:$destination,
+                       DefaultValuedAttr<I64Attr, "0">:$outer, UnitAttr:$held);
   let assemblyFormat = "$image `into` $destination attr-dict custom<Sizes>(type($destination))";
 }
 
@@ -90,8 +91,11 @@ def Tile_MoveOp : Tile_Op<"move"> {
 }
 
 def Tile_HostOp : Tile_Op<"host", [HasOwnEffects]> {
-  let summary = "The host writes a view of an input into a buffer, or reads an output from one";
-  let description = [{ Wherever they stand, inputs arrive before all else and outputs leave last. }];
+  let summary = "The host writes a view of one of its arrays into a buffer, or reads it from there";
+  let description = [{
+    Wherever they stand, inputs arrive before all else and outputs leave last. Loads and stores
+    happen where they stand, and name their array as `graph.load` does.
+  }];
   let arguments = (ins RecordProp<"::tilec::HostSpec">:$spec, Tile_BufferType:$buffer);
   let assemblyFormat = "$buffer $spec attr-dict custom<Sizes>(type($buffer))";
 }
@@ -106,8 +110,9 @@ def Tile_ComputeOp : Tile_Op<"compute", [HasOwnEffects]> {
 }
 
 def Tile_RepeatOp : Tile_Op<"repeat", [RecursiveMemoryEffects, SingleBlock, NoTerminator, NoRegionArguments]> {
-  let summary = "A counted loop. An `advance` has one stride for each repeat around it";
-  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$count);
+  let summary = "A counted loop. An `advance`, of its count too, has one stride for each repeat around it";
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$count,
+                       OptionalAttr<DenseI64ArrayAttr>:$advance);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$count $region attr-dict";
   let hasVerifier = 0;
