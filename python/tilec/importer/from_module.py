@@ -21,6 +21,7 @@ from tilec.importer.module_call import ModuleCall, Nesting
 from tilec.importer.objects import Snapshot
 from tilec.importer.pytorch_names import place, users_line, without_wrapper
 from tilec.importer.traces import TAKES_GRADIENTS, Trace, summary
+from tilec.importer.tracing_aids import trusting_causal_hints
 
 # Given an input's name, its number and its open axis, the size there in each program.
 Sizes = Callable[[str, int, int], Sequence[int]]
@@ -66,17 +67,19 @@ def explain(error: Exception, failure: str = "torch.export cannot trace the mode
 
 def export(flat: FlatModule, examples: Mapping[str, Any], axes: Mapping[str, int]) -> Trace:
     # The exporter would take one tensor given twice for one input.
-    tensors = {
-        name: tensor.detach().clone(memory_format=torch.contiguous_format)
-        for name, tensor in examples.items()
-    }
+    tensors = {name: tensor.detach().clone() for name, tensor in examples.items()}
     for name, axis in axes.items():
         # It would also take a size of one for a constant.
         if tensors[name].shape[axis] == 1:
             tensors[name] = tensors[name].repeat_interleave(2, axis)
     shapes = tuple({axes[n]: torch.export.Dim.DYNAMIC} if n in axes else None for n in tensors)
     try:
-        with torch.no_grad(), warnings.catch_warnings(), without_graph_dumps():
+        with (
+            torch.no_grad(),
+            warnings.catch_warnings(),
+            without_graph_dumps(),
+            trusting_causal_hints(),
+        ):
             # PyTorch's own recurrent layers cause this warning.
             warnings.filterwarnings("ignore", r"The tensor attributes? \S+\._flat_weights")
             arguments = tuple(tensors.values())

@@ -2,6 +2,8 @@
 
 import contextlib
 import copyreg
+import dis
+import functools
 import logging
 import sysconfig
 import types
@@ -23,8 +25,25 @@ MISSING = object()
 LIBRARIES = [OUR_FOLDER, *(Path(sysconfig.get_path(n)) for n in ("stdlib", "purelib", "platlib"))]
 
 
+class GlobalCell:
+    """A global variable, in the form that a closure's has."""
+
+    __slots__ = ("name", "scope")
+
+    def __init__(self, scope: dict[str, Any], name: str) -> None:
+        self.scope, self.name = scope, name
+
+    @property
+    def cell_contents(self) -> Any:
+        return self.scope[self.name]
+
+    @cell_contents.setter
+    def cell_contents(self, value: Any) -> None:
+        self.scope[self.name] = value
+
+
 def slot_names(value: Any) -> list[str]:
-    if isinstance(value, types.CellType):
+    if isinstance(value, types.CellType | GlobalCell):
         return ["cell_contents"]
     return copyreg._slotnames(type(value))  # type: ignore[attr-defined]
 
@@ -43,16 +62,28 @@ def members(value: Any) -> dict[Any, Any]:
     return slots
 
 
+@functools.cache
+def is_library(file: str) -> bool:
+    return any(map(Path(file).is_relative_to, LIBRARIES))
+
+
+def is_users_class(kind: type) -> bool:
+    functions = (x for x in vars(kind).values() if isinstance(x, types.FunctionType))
+    return any(not is_library(function.__code__.co_filename) for function in functions)
+
+
 def variables(value: Any) -> dict[str, Any]:
     """What the user's own function or module can reach without an argument, as a hook does."""
-    function = type(value).forward if isinstance(value, torch.nn.Module) else value
-    if not isinstance(function, types.FunctionType):
+    if isinstance(value, torch.nn.Module):
+        kinds = (kind for kind in reversed(type(value).__mro__) if is_users_class(kind))
+        return {k: x for kind in kinds for k, x in vars(kind).items() if not k.startswith("__")}
+    if not isinstance(value, types.FunctionType) or is_library(value.__code__.co_filename):
         return {}
-    code, outer = function.__code__, function.__globals__
-    if any(Path(code.co_filename).is_relative_to(folder) for folder in LIBRARIES):
-        return {}
-    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
-    return {name: outer[name] for name in code.co_names if name in outer} | cells
+    code, outer = value.__code__, value.__globals__
+    cells = dict(zip(code.co_freevars, value.__closure__ or (), strict=True))
+    found = {name: outer[name] for name in code.co_names if name in outer}
+    stored = {step.argval for step in dis.get_instructions(code) if step.opname == "STORE_GLOBAL"}
+    return found | {name: GlobalCell(outer, name) for name in stored & found.keys()} | cells
 
 
 def walk(roots: Mapping[str, Any], enters_code: bool = False) -> Iterator[tuple[str, Any]]:
@@ -100,6 +131,8 @@ class Snapshot:
     def __init__(self, roots: Mapping[str, Any], enters_code: bool = False) -> None:
         found = ((path, x) for path, x in walk(roots, enters_code) if not isinstance(x, OPAQUE))
         self.saved = [(path, value, members(value)) for path, value in found]
+        memos = (x for _, x, _ in self.saved if isinstance(x, functools._lru_cache_wrapper))
+        self.misses = {memo: memo.cache_info().misses for memo in memos}
 
     def changes(self) -> list[Change]:
         changes = []
@@ -116,6 +149,9 @@ class Snapshot:
         for _, value, old in self.saved:
             if id(value) in changed:
                 put_back(value, old)
+        for memo, misses in self.misses.items():
+            if memo.cache_info().misses != misses:
+                memo.cache_clear()
 
 
 def put_back(value: Any, old: dict[Any, Any]) -> None:

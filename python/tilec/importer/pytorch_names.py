@@ -2,6 +2,7 @@
 
 import functools
 import re
+import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from torch.utils import _pytree as pytree
 # The attribute under which a wrapper holds the user's module. Names leave it out.
 WRAPPED = "tilec_wrapped"
 TORCH_FOLDER = Path(torch.__file__).parent
+PYTHON_FOLDER = Path(sysconfig.get_path("stdlib"))
 OUR_FOLDER = Path(__file__).parent.parent
 
 
@@ -28,8 +30,10 @@ def module_path(node: torch.fx.Node) -> str:
 def is_users(name: str) -> bool:
     """PyTorch gives the code that it generates names like `<eval_with_key>.3`."""
     folders = (TORCH_FOLDER, OUR_FOLDER)
+    if (path := Path(name)).is_relative_to(PYTHON_FOLDER) and "site-packages" not in path.parts:
+        return False
     is_generated = name.startswith(("<eval", "<string>"))
-    return not is_generated and not any(map(Path(name).is_relative_to, folders))
+    return not is_generated and not any(map(path.is_relative_to, folders))
 
 
 def users_line(frames: Sequence[tuple[str, int]]) -> tuple[str, int] | None:

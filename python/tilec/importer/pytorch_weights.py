@@ -42,6 +42,7 @@ class Weight:
 
 
 def memory_of(tensor: torch.Tensor) -> Hashable:
+    tensor = torch.func.debug_unwrap(tensor)
     return tensor.untyped_storage()._cdata if tensor.layout == torch.strided else id(tensor)
 
 

@@ -7,6 +7,7 @@ import re
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
+from unittest import mock
 
 import torch
 from torch._subclasses.fake_tensor import is_fake
@@ -86,6 +87,15 @@ WRITES = (
     r"(?!requires_grad_)[a-z]\w*[^_]_(\.\w+)?|__(setitem|i(add|sub|mul|div|truediv|floordiv))__"
 )
 BACKWARD = (torch.Tensor.backward, torch.autograd.backward, torch.autograd.grad)
+
+
+def trusting_causal_hints() -> contextlib.AbstractContextManager[Any]:
+    """`nn.Transformer` looks at a mask's values to choose a kernel. Any kernel reads the mask."""
+    return mock.patch.object(
+        torch.nn.modules.transformer,
+        "_detect_is_causal_mask",
+        lambda mask, is_causal=None, size=None: is_causal is True,
+    )
 
 
 class TracingAids(TorchFunctionMode):

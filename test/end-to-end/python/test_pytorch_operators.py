@@ -244,6 +244,16 @@ def test_a_narrow_transposed_convolution_rounds_once():
     assert_close(got, F.conv_transpose2d(x.float(), weight.float()).half(), rtol=1e-3, atol=1e-3)
 
 
+def test_strides_are_those_of_the_example():
+    x = torch.randn(4, 6).t()
+    assert_agrees(lambda x: (x * 2).as_strided((2, 2), (1, 2), 1), x)
+
+
+def test_a_transformer_takes_a_mask_without_a_hint():
+    model = nn.TransformerEncoder(nn.TransformerEncoderLayer(8, 2, 8, batch_first=True), 1)
+    assert_agrees(model, torch.randn(1, 4, 8), nn.Transformer.generate_square_subsequent_mask(4))
+
+
 def test_a_write_to_windows_is_right_or_refused():
     def add_to_windows(step, x):
         y = x.clone()

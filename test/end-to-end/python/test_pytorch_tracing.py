@@ -1,11 +1,13 @@
 """What a trace assumes: about sizes, about the objects around a model, and about its operators."""
 
 import dataclasses
+import functools
 import re
 import warnings
 import zipfile
 from collections import OrderedDict
 from types import SimpleNamespace
+from typing import ClassVar
 
 import pytest
 from pytorch_models import Function, assert_agrees, assert_close, tilec, torch
@@ -217,6 +219,40 @@ def test_what_a_hook_or_a_closure_keeps_is_left_as_it_was():
     with pytest.raises(tilec.Error, match="changes 'total'"):
         tilec.compile(Function(add), torch.ones(2))
     assert total.tolist() == [0, 0]
+
+
+@functools.cache
+def ramp(length):
+    return torch.arange(length)
+
+
+def test_what_a_class_or_a_function_caches_is_left_as_it_was():
+    class Caching(nn.Module):
+        tables: ClassVar = {}
+
+        def table(self, length):
+            return self.tables.setdefault(length, ramp(length) * 2)
+
+        def forward(self, x):
+            return x + self.table(len(x))
+
+    program = tilec.compile(Caching().eval(), torch.ones(2), tiles=4)
+    assert not Caching.tables
+    assert program(torch.ones(2)).tolist() == Caching()(torch.ones(2)).tolist() == [1, 3]
+
+
+TOTAL = 0
+
+
+def test_a_global_variable_that_a_later_answer_reads_is_refused():
+    def add(x):
+        global TOTAL
+        TOTAL = TOTAL + x
+        return TOTAL
+
+    with pytest.raises(tilec.Error, match="changes 'TOTAL'"):
+        tilec.compile(Function(add), torch.ones(2))
+    assert TOTAL == 0
 
 
 def test_an_object_that_holds_tensors_is_refused():

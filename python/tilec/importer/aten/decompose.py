@@ -46,6 +46,8 @@ def definition_of(op: Any) -> Callable[..., Any]:
     # Where nothing is written, a view serves as well as its copy.
     if torch.Tag.view_copy in op.tags:
         return getattr(getattr(torch.ops.aten, op._opname.removesuffix("_copy")), op._overloadname)
+    if op not in decomposition_table and op.namespace not in ("aten", "prims"):
+        raise UnsupportedError("a custom operator is opaque; call PyTorch's own in its place")
     if op not in decomposition_table:
         raise UnsupportedError(f"{op} is not supported")
     return decomposition_table[op]
