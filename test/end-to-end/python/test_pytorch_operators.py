@@ -295,6 +295,19 @@ def test_a_branch_on_data_computes_both_sides():
     torch.testing.assert_close(program(-torch.ones(3)), branching(-torch.ones(3)))
 
 
+def test_a_scan_is_one_loop():
+    def loops(x, weight):
+        def step(h, row):
+            h = torch.tanh(h @ weight + row)
+            return h, h.sum() > 0
+
+        operators = torch._higher_order_ops
+        last, signs = operators.scan(step, x[:, 0] * 0, x, dim=1, reverse=True)
+        return last, signs, operators.map(lambda rows: rows @ weight, x)
+
+    assert_agrees(loops, torch.randn(2, 30, 4), torch.randn(4, 4) / 3)
+
+
 def test_gradients_that_a_model_takes_itself():
     def loss(x, weight):
         y = F.conv2d(x, weight, weight[:, 0, 0, 0], stride=2, padding=1, groups=2)

@@ -18,6 +18,12 @@ from tilec.importer.aten.table import IS_RANDOM, REASONS, REWRITES
 from tilec.importer.linalg.dtypes import UnsupportedError
 
 SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
+# For operators that take functions.
+INSTEAD = {
+    "associative_scan": "; use torch._higher_order_ops.scan",
+    "flex_attention": "; use scaled_dot_product_attention with a mask",
+    "while_loop": "; write it out with a fixed number of steps",
+}
 
 
 def is_traced(value: Any) -> bool:
@@ -33,7 +39,7 @@ def definition_of(op: Any) -> Callable[..., Any]:
     if str(op) in REWRITES:
         return REWRITES[str(op)]
     if not isinstance(op, torch._ops.OpOverload):
-        raise UnsupportedError("it is not supported; write it out with a fixed number of steps")
+        raise UnsupportedError("it is not supported" + INSTEAD.get(op.__name__, ""))
     if reason := REASONS.get(op._opname):
         raise UnsupportedError(reason)
     # Such an operator comes apart by itself when it is called.

@@ -21,10 +21,12 @@ from tilec.importer.aten.table import (
     to_numpy,
 )
 from tilec.importer.linalg.builder import Function, Tensor
+from tilec.importer.linalg.control import Tensors, scan_steps
 from tilec.importer.linalg.dtypes import BOOL, UnsupportedError
 from tilec.importer.linalg.loops import cast, elementwise, empty
 from tilec.importer.linalg.scalars import where
-from tilec.importer.linalg.views import reshape
+from tilec.importer.linalg.sizes import Size
+from tilec.importer.linalg.views import reshape, select
 from tilec.importer.pytorch_names import module_path, source_line
 
 aten = torch.ops.aten
@@ -133,6 +135,10 @@ class Lowering:
             return self.read_number(args[0], result)
         if op is torch.ops.higher_order.cond:
             return self.choose(*args)
+        if op is torch.ops.higher_order.scan:
+            return self.scan(traced(node), *args)
+        if op is torch.ops.higher_order.map_impl:
+            return self.scan(traced(node), args[0], [], *args[1:])
         if str(op) in LOWERINGS:
             return self.lower_once(node, args, kwargs)
         return self.decompose(node, args, kwargs)
@@ -169,6 +175,25 @@ class Lowering:
                 raise UnsupportedError(DEPENDS_ON_DATA)
             results.append(elementwise(lambda x, y: where(holds, x, y), a, b))
         return results
+
+    def scan(
+        self, wanted: Any, body: GraphModule, initial: Tensors, sequences: Tensors, others: Any
+    ) -> list[Tensor]:
+        """One loop over the first axis. It gives the last carried values, and then the outputs."""
+
+        def step(position: Size, carried: Tensors) -> tuple[Tensors, Tensors]:
+            results = self.run(
+                body, [*carried, *(select(x, 0, position) for x in sequences), *others]
+            )
+            if not all(isinstance(x, Tensor) for x in results):
+                raise AlreadyRefusedError if self.refusals else UnsupportedError(DEPENDS_ON_DATA)
+            return results[: len(initial)], results[len(initial) :]
+
+        rows = [select(self.stand_in(stack), 0, 0) for stack in wanted[len(initial) :]]
+        outer_masks = dict(self.masks)
+        last, stacks = scan_steps(self.f, sequences[0].shape[0], initial, rows, step)
+        self.masks = outer_masks
+        return [*last, *stacks]
 
     def lower_once(self, node: Node, args: Sequence[Any], kwargs: Any) -> Any:
         result = self.lower(node, args, kwargs)
