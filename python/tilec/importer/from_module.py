@@ -175,15 +175,21 @@ def import_module(
     """
     call, examples = describe_call(module, args, kwargs)
     axes = open_axes(examples, dynamic[0]) if dynamic else {}
-    general, special = trace(call, examples, axes), []
     cases = shapes_of_programs(examples, axes, dynamic[1]) if dynamic else []
-    result = call.result
-    for shapes, suits in zip(cases, suitability(general, cases), strict=True):
-        if not suits:
-            pairs = zip(examples.items(), shapes, strict=True)
-            special.append((shapes, trace(call, {n: x.new_zeros(s) for (n, x), s in pairs})))
-            if call.result != result:
-                raise Error("the form of the model's result depends on the sizes of its inputs")
+    try:
+        general = trace(call, examples, axes)
+        suits = suitability(general, cases)
+    except Error:
+        # The model may need its sizes as numbers, as `len` and `nn.GRU` do.
+        if not cases:
+            raise
+        general, suits = trace(call, examples), [False] * len(cases)
+    result, special = call.result, []
+    for shapes in (shapes for shapes, is_suited in zip(cases, suits, strict=True) if not is_suited):
+        pairs = zip(examples.items(), shapes, strict=True)
+        special.append((shapes, trace(call, {n: x.new_zeros(s) for (n, x), s in pairs})))
+        if call.result != result:
+            raise Error("the form of the model's result depends on the sizes of its inputs")
     importer = Importer(checkpoint)
-    importer.add(general, special=special, is_general=len(special) < len(cases))
+    importer.add(general, special=special, is_general=any(suits), open_axes=axes)
     return importer.module, call

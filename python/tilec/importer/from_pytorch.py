@@ -3,7 +3,7 @@
 import functools
 import operator
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -60,10 +60,12 @@ class Importer:
         name: str = "main",
         special: Sequence[tuple[Shapes, Trace]] = (),
         is_general: bool = True,
+        open_axes: Mapping[str, int] | None = None,
     ) -> None:
         """A special trace serves for its shapes. Unless `is_general`, those are all there are."""
         f = self.module.function(name)
-        inputs = [declare(f, *port) for port in zip(trace.input_names, trace.inputs, strict=True)]
+        ports = zip(trace.input_names, trace.inputs, strict=True)
+        inputs = [declare(f, name, x, (open_axes or {}).get(name)) for name, x in ports]
 
         def choose(cases: Sequence[tuple[Shapes, Trace]]) -> list[Tensor]:
             if not cases:
@@ -82,7 +84,9 @@ class Importer:
 
         results = choose(special)
         if special:
-            results = list(map(opened_like, results, trace.results))
+            results = list(
+                map(opened_like, results, trace.results, *(own.results for _, own in special))
+            )
         f.returns(list(zip(trace.result_names, results, strict=True)))
 
     def lower(self, f: Function, trace: Trace, inputs: Sequence[Tensor]) -> list[Tensor]:
@@ -111,11 +115,13 @@ class Importer:
         return [value for value, spec in pairs if is_users_tensor(spec)]
 
 
-def declare(f: Function, name: str, example: torch.Tensor) -> Tensor:
+def declare(f: Function, name: str, example: torch.Tensor, open_axis: int | None) -> Tensor:
     try:
         if example.layout != torch.strided:
             raise UnsupportedError("it is sparse; call to_dense() on it")
-        shape = [None if is_open(n) else int(n) for n in example.shape]
+        shape = [
+            None if is_open(n) or i == open_axis else int(n) for i, n in enumerate(example.shape)
+        ]
         return f.input(name, shape, numpy_type(example.dtype))
     except UnsupportedError as error:
         raise Error(f"cannot compile the input '{name}': {error}") from None
@@ -126,11 +132,10 @@ def is_open(size: Any) -> bool:
     return not isinstance(size, int) and bool(size.node._expr.free_symbols)
 
 
-def opened_like(x: Tensor, example: torch.Tensor) -> Tensor:
+def opened_like(x: Tensor, *examples: torch.Tensor) -> Tensor:
     """With `?` for each axis that follows an open size, so that the simulator trims it."""
-    if x.rank != example.ndim:
+    if any(x.rank != example.ndim for example in examples):
         raise Error("the rank of a result depends on the sizes of the inputs")
-    shape = [
-        Formula.of("") if is_open(m) else n for n, m in zip(x.shape, example.shape, strict=True)
-    ]
-    return retyped(x, shape)
+    axes = zip(*(example.shape for example in examples), strict=True)
+    varies = [any(map(is_open, sizes)) or len({*map(int, sizes)}) > 1 for sizes in axes]
+    return retyped(x, [Formula.of("") if v else n for n, v in zip(x.shape, varies, strict=True)])

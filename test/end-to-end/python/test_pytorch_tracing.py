@@ -45,6 +45,7 @@ def arithmetic_of_sizes(x):
 
 
 DEPENDING_ON_SIZE = {
+    "number": lambda x: sum(x[:, : i + 1].sum() for i in range(len(x[0]))) * x,
     "pool": lambda x: F.adaptive_avg_pool1d(x, 4),
     "size": by_size,
     "parity": by_parity,
