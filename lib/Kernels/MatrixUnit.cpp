@@ -30,6 +30,9 @@ public:
   }
 
 private:
+  /// About as many as a strip multiplies at once.
+  static constexpr int64_t blockRows = 6;
+
   struct Piece {
     int64_t k, depth, column, width;
   };
@@ -42,8 +45,12 @@ private:
     add(weights, inner * width);
     add(left, rows * inner);
     add(out, rows * width);
-    lookahead.spreadOver(rows / 6 * (width / Strip::width) * (inner / panel.depth));
+    lookahead.spreadOver((hasFewRows() ? 1 : rows / blockRows) * ceilDiv(width, Strip::width) *
+                         (inner / panel.depth));
   }
+
+  /// Unpacking the weights then takes longer than multiplying by them.
+  bool hasFewRows() const { return rows < blockRows; }
 
   /// The rows of one panel of the left factor or the output, whose own stride separates panels.
   static Block rowsOfPanel(const Block &panels, int64_t index) {
@@ -51,24 +58,24 @@ private:
   }
 
   /// Gives [width / 16][depth][16]. The scale goes in here, where it is exact.
-  const float *packWeights(const Piece &piece) const {
+  const float *packWeights(const Piece &piece) {
     thread_local Scratch scratch;
     auto *packed = scratch.get<float>(piece.depth * roundUp(piece.width, Strip::width));
-    int64_t size = sizeOf(weights.type);
-    alignas(64) std::byte codes[Strip::maxDepth * Strip::width * sizeof(float)];
-    for (int64_t column = 0; column < piece.width; column += panel.width) {
-      float *strip = packed + column / Strip::width * Strip::width * piece.depth;
-      Block floats = Block::ofFloats(strip + column % Strip::width, Strip::width);
-      bool direct = weights.type == ScalarType::F32;
-      Block turned = direct ? floats : Block::ofRows(codes, weights.type, panel.width * size);
-      for (int64_t k = 0; k < piece.depth; k += panel.depth) {
-        int64_t offset = (piece.column + column) * inner + (piece.k + k) * panel.width;
-        Block stored = Block::ofRows(weights.data + offset * size, weights.type, 32);
-        copyBlock(stored.transposed(), turned.at(k, 0), panel.depth, panel.width);
-      }
-      if (!direct)
-        loadFloats(turned, strip + column % Strip::width, Strip::width, piece.depth, panel.width,
-                   scale);
+    auto panelAt = [&](int64_t column) {
+      return weights.data + (column * inner + piece.k * panel.width) * sizeOf(weights.type);
+    };
+    StoredStrip stored{.type = weights.type,
+                       .scale = scale,
+                       .panels = piece.depth / panel.depth,
+                       .panelBytes = panel.width * StoredStrip::columnBytes,
+                       .lookahead = hasFewRows() ? &lookahead : nullptr};
+    for (int64_t offset = 0; offset < piece.width; offset += Strip::width) {
+      int64_t column = piece.column + offset;
+      // A last narrow panel stands in for its missing partner too.
+      stored.halves = {panelAt(column), panel.width == Strip::width
+                                            ? panelAt(column) + stored.panelBytes / 2
+                                            : panelAt(std::min(column + 8, width - 8))};
+      unpackStrip(stored, packed + offset * piece.depth);
     }
     return packed;
   }
@@ -80,7 +87,7 @@ private:
                 .depth = piece.depth,
                 .panelDepth = panel.depth,
                 .accumulate = accumulate,
-                .lookahead = &lookahead};
+                .lookahead = hasFewRows() ? nullptr : &lookahead};
     // Garbage in one panel's padding columns must not slow the other panels.
     std::array<bool, Strip::groupWidth / Strip::width> saturating = {};
     for (int64_t row = 0; row < rows; row += Strip::maxRows) {

@@ -108,6 +108,78 @@ void multiplyAllRows(const Strip &strip, bool &saturating) {
   }
 }
 
+constexpr hn::Rebind<uint32_t, FloatTag> u32;
+using Words = hn::Vec<decltype(u32)>;
+
+/// 16 bytes of every fourth column.
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> loadColumns(Tag tag, const StoredStrip &stored, int64_t column,
+                                    int64_t offset) {
+  if constexpr (hn::MaxLanes(Tag()) == 4) {
+    const std::byte *from = stored.halves[column / 8] + column % 8 * StoredStrip::columnBytes;
+    return hn::LoadU(tag, reinterpret_cast<const uint32_t *>(from + offset));
+  } else {
+    hn::Half<Tag> half;
+    return hn::Combine(tag, loadColumns(half, stored, column + hn::MaxLanes(half), offset),
+                       loadColumns(half, stored, column, offset));
+  }
+}
+
+/// Of four vectors, in each 16 bytes apart.
+HWY_INLINE void transposeWords(Words (&words)[4]) {
+  hn::Repartition<uint64_t, FloatTag> u64;
+  auto low01 = hn::BitCast(u64, hn::InterleaveLower(u32, words[0], words[1])),
+       high01 = hn::BitCast(u64, hn::InterleaveUpper(u32, words[0], words[1])),
+       low23 = hn::BitCast(u64, hn::InterleaveLower(u32, words[2], words[3])),
+       high23 = hn::BitCast(u64, hn::InterleaveUpper(u32, words[2], words[3]));
+  words[0] = hn::BitCast(u32, hn::InterleaveLower(u64, low01, low23));
+  words[1] = hn::BitCast(u32, hn::InterleaveUpper(u64, low01, low23));
+  words[2] = hn::BitCast(u32, hn::InterleaveLower(u64, high01, high23));
+  words[3] = hn::BitCast(u32, hn::InterleaveUpper(u64, high01, high23));
+}
+
+/// Each lane has one word of a column. Its codes go to successive rows.
+template <typename Format> HWY_INLINE void widenWords(Format format, Words words, float *rows) {
+  if constexpr (Format::size == 4) {
+    store(hn::BitCast(f32, words), rows);
+  } else {
+    using Code = hwy::UnsignedFromSize<Format::size>;
+    hn::Rebind<Code, FloatTag> narrow;
+#pragma unroll
+    for (int k = 0; k < 4 / Format::size; ++k) {
+      Code codes[lanes];
+      hn::StoreU(hn::TruncateTo(narrow, hn::ShiftRightSame(words, k * 8 * Format::size)), narrow,
+                 codes);
+      store(format.read(reinterpret_cast<const std::byte *>(codes)), rows + k * Strip::width);
+    }
+  }
+}
+
+template <typename Format> void unpackPanels(Format format, StoredStrip stored, float *weights) {
+  constexpr int64_t floatsAWord = 4 / Format::size * Strip::width;
+  for (int64_t panel = 0; panel < stored.panels; ++panel) {
+    if (stored.lookahead)
+      stored.lookahead->step();
+    for (int64_t byte = 0; byte < StoredStrip::columnBytes; byte += 16, weights += 4 * floatsAWord)
+#pragma unroll
+      for (int64_t column = 0; column < Strip::width; column += lanes) {
+        Words words[4];
+#pragma unroll
+        for (int64_t i = 0; i < 4; ++i)
+          words[i] = loadColumns(u32, stored, column + i, panel * stored.panelBytes + byte);
+        transposeWords(words);
+#pragma unroll
+        for (int64_t i = 0; i < 4; ++i)
+          widenWords(format, words[i], weights + i * floatsAWord + column);
+      }
+  }
+}
+
+void unpackAnyFormat(const StoredStrip &stored, float *weights) {
+  withFormat(stored.type, stored.scale,
+             [&](auto format) { unpackPanels(format, stored, weights); });
+}
+
 } // namespace
 } // namespace tilec::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -116,6 +188,11 @@ HWY_AFTER_NAMESPACE();
 namespace tilec {
 
 HWY_EXPORT(multiplyAllRows);
+HWY_EXPORT(unpackAnyFormat);
+
+void unpackStrip(const StoredStrip &stored, float *weights) {
+  HWY_DYNAMIC_DISPATCH(unpackAnyFormat)(stored, weights);
+}
 
 void multiplyStrip(const Strip &strip, bool &saturating) {
   HWY_DYNAMIC_DISPATCH(multiplyAllRows)(strip, saturating);

@@ -30,6 +30,22 @@ struct Strip {
   Lookahead *lookahead = nullptr;
 };
 
+/// The weights of a strip as a tile stores them: panels along K, each with 32 bytes a column.
+struct StoredStrip {
+  static constexpr int64_t columnBytes = 32;
+
+  /// The first panel's columns from 0, and those from 8. Narrow panels have these apart.
+  std::array<const std::byte *, 2> halves = {};
+  ScalarType type = ScalarType::F32;
+  int scale = 0;
+  int64_t panels = 0, panelBytes = 0;
+  /// If set, it takes a step for each panel.
+  Lookahead *lookahead = nullptr;
+};
+
+/// Writes the weights as `Strip` has them.
+void unpackStrip(const StoredStrip &stored, float *weights);
+
 /// `saturating` picks the slower way to round to f16, which is needed only if a sum is not finite.
 /// It is set when that happens, so that the caller can skip the quick attempt for like strips.
 void multiplyStrip(const Strip &strip, bool &saturating);

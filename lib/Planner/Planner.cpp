@@ -73,25 +73,6 @@ Plan Planner::solve(const Policy &policy) {
                   withCommas(int64_t(estimate.cycles)), humanBytes(estimate.transientBytes),
                   humanBytes(policy.transientBytes), humanBytes(estimate.residentBytes),
                   humanBytes(estimate.tableEntries), policy.residentPrice, policy.tablePrice));
-  for (size_t i = 0; getenv("DBG") && i < plan.nodes.size(); ++i) { // DEBUG
-    for (const Placement *p :
-         {&plan.nodes[i].main,
-          plan.nodes[i].finisher ? &*plan.nodes[i].finisher : nullptr}) // DEBUG
-      if (p && double(p->cycles * problem.iterationsOf(problem.nodes[i])) >
-                   estimate.cycles * atof(getenv("DBG"))) { // DEBUG
-        std::string r;
-        for (auto &x : p->routes)
-          r += fmt::format(" {}{}", "MHPSTLR"[int(x.kind)], x.stage ? "s" : ""); // DEBUG
-        fmt::print(
-            stderr, "{} k{} {} x{} {} | {} |{}{}\n", i, int(problem.nodes[i].kind),
-            problem.nodes[i].name.substr(std::max<int>(0, int(problem.nodes[i].name.size()) - 26)),
-            problem.iterationsOf(problem.nodes[i]), withCommas(p->cycles),
-            p->choice.blocks.empty() ? "" : describe(ruleFor(p->signature, p->choice), p->choice),
-            r, i == estimate.peakNode ? " PEAK" : ""); // DEBUG
-      } // DEBUG
-  } // DEBUG
-  if (getenv("DBG1"))
-    exit(0); // DEBUG
   return plan;
 }
 
