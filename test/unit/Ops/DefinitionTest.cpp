@@ -16,6 +16,7 @@ std::vector<Task> soundTasks() {
   TensorType x{F32, {3, 5}}, row{F32, {5}}, half{F16, {3, 5}}, indices{I32, {7}}, scale{I32, {}};
   TensorType statistics{F32, {4, 2, 3}};
   return {{Map, {x, x}, {x}, add},
+          {SumMap, {x, {F32, {4, 3, 5}}}, {x}, add},
           {Contract, {x, {F32, {7, 5}}}, {{F32, {3, 7}}}},
           {Contract, {{F8E4M3, {2, 3, 5}}, {F8E5M2, {2, 7, 5}}, scale}, {{F16, {2, 3, 7}}}},
           {Reduce, {x}, {row}},

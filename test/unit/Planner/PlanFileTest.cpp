@@ -26,6 +26,15 @@ TEST(PlanFile, ReadsVersionOne) {
             wanted);
 }
 
+TEST(PlanFile, ReadsVersionTwo) {
+  PlanFile wanted{.entries = {{"head", Precision::F16}},
+                  .mesh = Mesh{.replicas = 2, .stages = 3, .microbatches = 4},
+                  .economy = Economy{1000, 5000, 2}};
+  EXPECT_EQ(parsePlan(readTextFile(TILEC_TEST_DIR "/samples/plan-version-2.json"), "sample"),
+            wanted);
+  EXPECT_EQ(parsePlan(toJson(wanted), "written"), wanted);
+}
+
 Pin randomPin(std::mt19937 &random) {
   auto sometimes = [&] { return random() % 2; };
   auto size = [&] { return int64_t(1 + random() % 2000); };
@@ -70,7 +79,7 @@ TEST(PlanFile, SaysWhatIsWrong) {
       {"", "it is not JSON"},
       {"[]", "a plan must be an object, not array"},
       {std::string(10000, '['), "it nests more than"},
-      {R"({"version": 2})", "it has version 2, and this tilec reads version 1"},
+      {R"({"version": 3})", "it has version 3, and this tilec reads versions 1 to 2"},
       {R"({"fc": {}})", "unknown key 'fc'; entries go under \"operations\""},
       {R"({"search": {}})", "'search' has no 'transient_bytes'"},
       {entry("4"), "entry 'fc': it must be an object, not 4"},
