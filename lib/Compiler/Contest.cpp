@@ -14,6 +14,8 @@ std::optional<Fitter::Forecast> Contest::enter(const Strategy &strategy, bool es
   if ((!strategy.streams && fitter->needsStreaming()) || fitter->leastCycles() > bestForecast ||
       !tried.insert(fitter->fingerprint()).second)
     return std::nullopt;
+  if (fitter->isHopeless())
+    return Fitter::Forecast{};
   logInfo(fmt::format(
       "trying {}{}{}{}", describe(strategy.mesh, targetOf(graph).chips),
       strategy.streams ? ", streaming" : "",

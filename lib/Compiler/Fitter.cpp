@@ -1,13 +1,11 @@
 #include "Fitter.h"
-#include "tilec/Ops/Definition.h"
-#include "tilec/Schedule/Link.h"
-#include "tilec/Target/Timing.h"
-#include "llvm/Support/SaveAndRestore.h"
 
 #include "mlir/IR/Verifier.h"
 #include "tilec/Dialect/Graph/Transforms.h"
 #include "tilec/Planner/Weights.h"
+#include "tilec/Schedule/Link.h"
 #include "tilec/Support/Log.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -85,7 +83,7 @@ void Fitter::divideModel() {
   if (mesh.replicas > 1 || mesh.microbatches > 1)
     passes.addPass(createSplitBatch({mesh.replicas, mesh.microbatches}));
   if (economy.pieceBytes)
-    passes.addPass(createLoopOverPieces({economy.pieceBytes}));
+    passes.addPass(createLoopOverPieces({economy.pieceBytes, streams}));
   if (economy.liveBytes)
     passes.addPass(createSpillValues({economy.liveBytes, economy.pieceBytes}));
   if (!passes.empty())
@@ -101,21 +99,6 @@ void Fitter::divideModel() {
   setTarget(module, planned);
   if (planned.chips < machine.chips || mesh.microbatches > 1)
     setDeployment(module, {mesh, machine.chips, deploymentOf(module).batches});
-}
-
-double Fitter::leastCycles() const {
-  const planner::Problem &problem = graphs[0].problem;
-  const Target &target = problem.target;
-  double cycles = 0;
-  for (const Node &node : problem.nodes)
-    if (int64_t work = node.kind == Node::Kind::Compute ? multiplyAddsOf(node.task) : 0) {
-      GemmMode mode = sizeOf(node.task.operands[0].element) == 1 ? GemmMode::F8 : GemmMode::F16;
-      // Causal attention may skip half.
-      cycles += double(work) * double(problem.iterationsOf(node)) / (node.task.causal ? 2 : 1) /
-                timing::peakRate(target, mode) / double(target.totalTiles() * strategy.mesh.stages);
-    }
-  int64_t streamed = planner->weightBytes() - (target.memoryLimit - target.memoryBase);
-  return cycles + (streamed > 0 ? double(timing::host(target, streamed * target.tiles, 0)) : 0);
 }
 
 llvm::hash_code Fitter::fingerprint() const {

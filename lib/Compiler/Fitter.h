@@ -39,8 +39,8 @@ public:
   Fitter(const Lowerer &lowerer, mlir::ModuleOp original, const Strategy &strategy);
 
   bool needsStreaming() const { return planner->needsStreaming(); }
-  /// No plan of the first program is quicker than this. It takes no search.
-  double leastCycles() const;
+  double leastCycles() const { return planner->leastCycles() / double(strategy.mesh.stages); }
+  bool isHopeless() const { return planner->isHopeless(); }
   /// Equal for two strategies that have left the same graph.
   llvm::hash_code fingerprint() const;
 

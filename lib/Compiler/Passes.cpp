@@ -146,7 +146,7 @@ struct LoopOverPieces : WithDialects<impl::LoopOverPiecesBase<LoopOverPieces>> {
   using WithDialects::WithDialects;
   void transform(ModuleOp module) override {
     for (func::FuncOp function : programsOf(module))
-      graph::loopOverPieces(function, bytes);
+      graph::loopOverPieces(function, bytes, streams);
   }
 };
 

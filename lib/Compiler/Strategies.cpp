@@ -78,10 +78,9 @@ public:
       return contest.finish(plain);
 
     plain.streams = mayUseHost && weightBytes;
-    if (plain.streams)
-      tryStreaming(plain);
+    bool streamsOnce = plain.streams && tryStreaming(plain);
     // Without loops a model may have had to stream weights for which there is room.
-    if ((!contest.settle() || holdsWeights(plain.mesh)) && !given.economy)
+    if (!given.economy && (!streamsOnce || !contest.settle() || holdsWeights(plain.mesh)))
       tryLoops(plain);
     return contest.finish(plain);
   }
@@ -126,9 +125,13 @@ private:
     return divisorsOf(common);
   }
 
+  Forecast enterWithMicrobatches(const Strategy &strategy, bool essential) {
+    return enterMicrobatches(strategy, contest.enter(strategy, essential));
+  }
+
   /// Goes on to smaller microbatches while memory is short, and they help.
-  Forecast enterWithMicrobatches(Strategy strategy, bool essential) {
-    Forecast best = contest.enter(strategy, essential), latest = best;
+  Forecast enterMicrobatches(Strategy strategy, Forecast best) {
+    Forecast latest = best;
     Shape counts = microbatchesFor(strategy.mesh);
     for (int round = 0; round < mostHalvings && !asked && !hasPins; ++round) {
       auto more = llvm::lower_bound(counts, 2 * strategy.mesh.microbatches);
@@ -205,15 +208,17 @@ private:
     return false;
   }
 
-  void tryStreaming(const Strategy &plain) {
-    Forecast forecast = enterWithMicrobatches(plain, /*essential=*/true);
+  /// Returns whether a plan is in sight that sends each weight only once.
+  bool tryStreaming(const Strategy &plain) {
+    Forecast forecast = contest.enter(plain, /*essential=*/true);
+    enterMicrobatches(plain, forecast);
     if (!asked && !hasPins && machine.chips > 1)
       enterWithMicrobatches({{.replicas = replicasFor(machine.chips)}, plain.economy, true}, false);
 
     // Whole weights leave some room unused, which the weights of a few layers can fill.
     graph::RepeatOp layers = graph::layersOf(programsOf(graph)[0]);
     if (!fits(forecast) || !layers || given.economy || hasPins)
-      return;
+      return fits(forecast);
     constexpr int64_t leastShareSaved = 50;
     int64_t tiles = plain.mesh.parts * machine.tiles, layerBytes = graph::layerBytesOf(layers);
     int64_t capacity = machine.memoryLimit - machine.memoryBase;
@@ -225,9 +230,12 @@ private:
         (capacity - forecast->bytes) * tiles >
             (weightBytes - forecast->residentBytes * tiles) / leastShareSaved)
       contest.enter(split);
+    return true;
   }
 
   void tryLoops(Strategy strategy) {
+    if (strategy.mesh.stages > 1 && !strategy.mesh.isPipeline())
+      return;
     bool isResident = holdsWeights(strategy.mesh) || !strategy.streams;
     int64_t room = memoryOf(strategy.mesh) - (isResident ? weightBytes : 0);
     for (bool streams : {false, true}) {

@@ -3,6 +3,7 @@
 #include "Search.h"
 #include "tilec/Support/Log.h"
 #include "tilec/Support/Text.h"
+#include "tilec/Target/Timing.h"
 
 #include <algorithm>
 
@@ -26,6 +27,8 @@ constexpr double copyShare = 0.75;
 constexpr int64_t leastTransientBytes = 32768;
 /// When tables or pinned weights first overflow, their price is set to this share of the cycles.
 constexpr double tableShare = 0.05, pinnedShare = 0.25;
+/// Another search is not worth a smaller share of the cycles.
+constexpr double leastShareSaved = 0.01;
 /// A first guess at the tables, and what the allocator may lose to gaps.
 constexpr int64_t usualTableBytes = 49152, gapBytes = 8192;
 
@@ -57,6 +60,29 @@ int64_t Planner::reservedBytesOf(const Plan &plan) const {
 }
 
 int64_t Planner::weightBytes() const { return search->weightBytes(); }
+
+double Planner::leastCycles() const {
+  const Target &target = problem.target;
+  double cycles = 0;
+  for (const Node &node : problem.nodes)
+    if (int64_t work = node.kind == Node::Kind::Compute ? multiplyAddsOf(node.task) : 0) {
+      GemmMode mode = sizeOf(node.task.operands[0].element) == 1 ? GemmMode::F8 : GemmMode::F16;
+      // Causal attention may skip half.
+      cycles += double(work) * double(problem.iterationsOf(node)) / (node.task.causal ? 2 : 1) /
+                timing::peakRate(target, mode) / double(target.totalTiles());
+    }
+  int64_t streamed = weightBytes() - (target.memoryLimit - target.memoryBase);
+  return cycles + (streamed > 0 ? double(timing::host(target, streamed * target.tiles, 0)) : 0);
+}
+
+bool Planner::isHopeless() const {
+  const Target &target = problem.target;
+  return std::ranges::any_of(problem.values, [&](const Value &value) {
+    return value.kind != Value::Kind::Constant &&
+           product(value.type.shape) / target.totalTiles() * sizeOf(value.type.element) >
+               target.memoryLimit - target.memoryBase;
+  });
+}
 
 bool Planner::needsStreaming() const {
   const Target &target = problem.target;
@@ -146,15 +172,26 @@ Plan Planner::fit(bool stream, int64_t reserve, int64_t tableReserve) {
   auto rank = [&](const Plan &plan) {
     return std::pair(std::max<int64_t>(0, bytesOf(plan) - capacity), plan.estimate.cycles);
   };
-  for (int64_t transient : {data, data / 2, data / 4}) {
+  // A resident byte keeps a weight's byte off the chip, and against a long run memory is worth
+  // more.
+  double tablePrice = std::max(scarce, tableShare * leastCycles() / double(usualTableBytes));
+  auto hostPrice = double(timing::host(target, target.tiles, 0));
+  double residentPrice = std::max(tablePrice, hostPrice);
+  auto tryWith = [&](int64_t transient) {
     int64_t resident = (data - transient) * 15 / 16;
-    // With little of the model resident anyway, more room for blocks is the better use.
-    if (best && resident * 2 < weights)
-      continue;
-    Plan plan = refine({transient, resident, 2 * scarce, scarce, false}, capacity, tableReserve);
+    Plan plan =
+        refine({transient, resident, residentPrice, tablePrice, false}, capacity, tableReserve);
     if (!best || rank(plan) < rank(*best))
       best = std::move(plan);
-  }
+  };
+  tryWith(data);
+  int64_t used = best->estimate.transientBytes;
+  if (double(data - used) * hostPrice > leastShareSaved * best->estimate.cycles)
+    tryWith(used);
+  // With little of the model resident anyway, more room for blocks is the better use.
+  for (int64_t transient : {data / 2, data / 4})
+    if (transient < used && 2 * (data - transient) >= weights)
+      tryWith(transient);
   return std::move(*best);
 }
 

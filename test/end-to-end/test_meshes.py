@@ -57,7 +57,8 @@ def test_a_pipeline_is_chosen_for_weights_that_one_chip_cannot_hold():
     assert stats["mesh"]["microbatches"] > 1
     saved = Path("model.pkg").read_bytes()
     assert package(f"{flags} --plan plan.json") == saved
-    assert stats["cycles"] < check(model, f"{flags} {with_mesh(stages=2)}")["cycles"]
+    eighth = check(mlp(rows=64, width=128, layers=12), f"{flags} {with_mesh(stages=2)}")
+    assert stats["cycles"] < 0.8 * 8 * eighth["cycles"]
 
 
 @pytest.mark.parametrize("level", ["mid", "tile", "exchange"])

@@ -388,7 +388,7 @@ def test_a_model_that_does_not_fit_leads_with_its_weights(page, tmp_path, width)
 
 def test_state_that_does_not_fit_is_not_taken_for_weights(page, tmp_path):
     (tmp_path / "model.mlir").write_text(COUNTER.replace("64x64", "4096x4096"))
-    flags = ["--tiles", "4", "--entry", "read"]
+    flags = ["--tiles", "4", "--entry", "read", "--no-stream"]
     error = compile_into(tmp_path, tmp_path / "model.mlir", *flags, exit_code=3).stderr
     assert "goes to state" in error.splitlines()[0]
     assert "bytes of state (67.1 MB" in error

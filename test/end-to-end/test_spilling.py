@@ -54,7 +54,7 @@ def test_causal_attention_skips_the_keys_above_the_diagonal(length):
 
 
 def test_weights_are_streamed_once_for_all_pieces():
-    stats = check(mlp(rows=2048, width=128, layers=12), "--tiles 4")
+    stats = check(mlp(rows=1536, width=128, layers=12), "--tiles 4")
     assert 0 < stats["streamed_bytes"] <= 1.1 * 12 * 2 * 128 * 256 * 4
 
 

@@ -14,7 +14,7 @@ from programs import BIN, run
 pytestmark = pytest.mark.usefixtures("scratch_folder")
 
 # The last size fits no machine here.
-GRID = "--vary dynamic=8,64,100000000 --vary chips=1,2 --tiles 4 --no-weights"
+GRID = "--vary dynamic=8,64,100000000 --vary chips=1,2 --tiles 4 --no-weights --no-stream"
 
 
 def sweep(flags, exit_code=0, model="model.mlir"):
@@ -49,7 +49,8 @@ def test_each_row_equals_a_single_compile():
 
 
 def test_a_point_that_fails_is_a_row():
-    summary = sweep("--vary dynamic=8,100000000 --vary precision=f16,f8 --tiles 4").stdout
+    varied = "--vary dynamic=8,100000000 --vary precision=f16,f8"
+    summary = sweep(f"{varied} --tiles 4 --no-stream").stdout
     assert "1 fit, 1 do not, 2 failed" in summary
     fitting, uncalibrated, large, _ = rows_in()
     assert (fitting["fits"], fitting["pareto"]) == ("true", "true")

@@ -205,11 +205,13 @@ def SplitBatch : TilecPass<"split-batch", "Graph", [
 }
 
 def LoopOverPieces : TilecPass<"loop-over-pieces", "Graph", [
-    Option<"bytes", "bytes", "int64_t", "0", "The largest value that an op should work on">]> {
+    Option<"bytes", "bytes", "int64_t", "0", "The largest value that an op should work on">,
+    Option<"streams", "streams", "bool", "false", "Put no loop around layers, whose weights are streamed">]> {
   let summary = "Run ops on large values a piece at a time";
   let description = [{
     Cuts the axis that takes most ops into one loop: the batch, then rows. Values that stay inside
-    the loop never exist whole. Causal attention gets a diagonal that advances.
+    the loop never exist whole. Causal attention gets a diagonal that advances. A product that
+    gives queries and keys at once is parted, since only the keys are needed whole.
   }];
 }
 

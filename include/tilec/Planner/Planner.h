@@ -21,6 +21,10 @@ public:
   /// of the room for code and tables. Failing that, the plan of least memory.
   Plan fit(bool stream, int64_t reserve = 0, int64_t tableReserve = 0);
 
+  /// No plan is quicker than this. It takes no search.
+  double leastCycles() const;
+  /// Whether some value alone is more than the tiles hold.
+  bool isHopeless() const;
   /// The even share of a tile that the weights take, if each is stored once.
   int64_t weightBytes() const;
   /// Whether the weights alone are more than the tiles hold.

@@ -58,6 +58,16 @@ std::optional<uint64_t> splatOf(const Term &term) {
   return result.immediate;
 }
 
+SmallVector<OpOperand *> usesThroughViews(Value value) {
+  SmallVector<OpOperand *> uses;
+  for (OpOperand &use : value.getUses())
+    if (auto view = dyn_cast<ViewOp>(use.getOwner()))
+      llvm::append_range(uses, usesThroughViews(view));
+    else
+      uses.push_back(&use);
+  return uses;
+}
+
 Operation *soleUserOf(Value value) {
   Operation *sole = nullptr;
   for (Operation *user : value.getUsers()) {

@@ -142,7 +142,7 @@ def test_samples_calibrate(form):
 
 def test_errors_carry_the_compilers_message(tmp_path):
     with pytest.raises(tilec.DoesNotFitError, match="fit"):
-        tilec.compile(write_model(tmp_path, 1_000_000), tiles=1)
+        tilec.compile(write_model(tmp_path, 1_000_000), tiles=1, no_stream=True)
     (tmp_path / "bad.mlir").write_text("func.func @main(")
     with pytest.raises(tilec.Error, match=r"bad\.mlir:1:\d+: error"):
         tilec.compile(tmp_path / "bad.mlir")

@@ -1,9 +1,7 @@
 """`compile_generator` and `tilec-generate`, against Hugging Face's `generate` on tiny models."""
 
-import _thread
 import functools
 import sys
-import threading
 
 import pytest
 from pytorch_models import assert_close, tilec, torch
@@ -178,7 +176,7 @@ def test_a_model_that_misreads_a_static_cache_is_refused():
 def test_a_generator_works_after_an_interrupt():
     def interrupt(tokens, scores):
         if tokens.shape[1] == 9:
-            threading.Thread(target=_thread.interrupt_main).start()
+            raise KeyboardInterrupt
         return scores
 
     with pytest.raises(KeyboardInterrupt):

@@ -31,6 +31,8 @@ std::optional<uint64_t> splatOf(const Term &term);
 
 inline bool isEmpty(Value value) { return product(shapeOf(value)) == 0; }
 
+/// The operands that are a value, or a view of it.
+llvm::SmallVector<mlir::OpOperand *> usesThroughViews(Value value);
 /// The one op that uses a value, directly or through views, or null.
 mlir::Operation *soleUserOf(Value value);
 

@@ -27,7 +27,7 @@ void stackState(mlir::ModuleOp module);
 void groupHeads(mlir::func::FuncOp function);
 void splitLayers(mlir::func::FuncOp function, int64_t first);
 void splitBatch(mlir::ModuleOp module, int64_t replicas, int64_t microbatches);
-void loopOverPieces(mlir::func::FuncOp function, int64_t pieceBytes);
+void loopOverPieces(mlir::func::FuncOp function, int64_t pieceBytes, bool streams);
 void spillValues(mlir::ModuleOp module, int64_t liveBytes, int64_t pieceBytes);
 
 /// Into how many items the first axis of every port can be cut, so that none depends on another.

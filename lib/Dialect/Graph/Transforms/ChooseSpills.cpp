@@ -10,7 +10,8 @@ constexpr int64_t smallestShare = 4096;
 
 class Chooser {
 public:
-  Chooser(func::FuncOp function, int64_t liveBytes, HostValues &spilled) : liveBytes(liveBytes), spilled(spilled) {
+  Chooser(func::FuncOp function, int64_t liveBytes, HostValues &spilled)
+      : liveBytes(liveBytes), spilled(spilled) {
     for (Value argument : function.getArguments())
       if (stateRead(argument) && !spilled.holds(argument))
         stateOnTiles.insert(stateRead(argument));
@@ -107,16 +108,6 @@ private:
 };
 
 } // namespace
-
-SmallVector<OpOperand *> usesThroughViews(Value value) {
-  SmallVector<OpOperand *> uses;
-  for (OpOperand &use : value.getUses())
-    if (auto view = dyn_cast<ViewOp>(use.getOwner()))
-      llvm::append_range(uses, usesThroughViews(view));
-    else
-      uses.push_back(&use);
-  return uses;
-}
 
 void chooseSpills(func::FuncOp function, int64_t liveBytes, HostValues &spilled) {
   Chooser(function, liveBytes, spilled).walk(function.front(), {});

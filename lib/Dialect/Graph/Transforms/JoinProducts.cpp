@@ -25,18 +25,27 @@ SmallVector<MapOp> commonEpilogue(ArrayRef<Value> values, const DenseSet<Operati
   return maps;
 }
 
+/// The end of the run of maps that alone use a value, or null.
+Operation *lastMapOf(Value value) {
+  for (Operation *last = nullptr;; value = last->getResult(0)) {
+    Operation *next = nullptr;
+    for (OpOperand *use : usesThroughViews(value)) {
+      Operation *user = use->getOwner();
+      if (!isa<MapOp>(user) || user->getNumResults() != 1 ||
+          user->getBlock() != value.getParentBlock())
+        return last;
+      next = next && user->isBeforeInBlock(next) ? next : user;
+    }
+    if (!next)
+      return last;
+    last = next;
+  }
+}
+
 /// Results that one map combines, as a gated MLP's are, take turns in blocks of this many columns.
 /// What belongs together is then computed on one chip. 0 for any others.
 int64_t interleavingOf(ArrayRef<Value> results) {
   constexpr int64_t panel = 16;
-  auto lastMapOf = [](Value value) {
-    Operation *last = nullptr;
-    for (Operation *user = soleUserOf(value);
-         isa_and_present<MapOp>(user) && user->getNumResults() == 1;
-         user = soleUserOf(user->getResult(0)))
-      last = user;
-    return last;
-  };
   int64_t width = shapeOf(results[0])[1];
   bool areCombined = llvm::all_of(results, [&](Value result) {
     return shapeOf(result)[1] == width && lastMapOf(result) &&

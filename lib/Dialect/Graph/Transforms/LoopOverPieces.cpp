@@ -10,8 +10,6 @@ namespace {
 
 /// Each level cuts another axis, or cuts one again, so more than this is going nowhere.
 constexpr int mostLevels = 6;
-/// A weight that a loop slices cannot be streamed, so it must be small beside a piece.
-constexpr int64_t piecesPerSlicedWeight = 4;
 
 bool isWeight(Value value) { return termOf(value).base.getDefiningOp<ConstantOp>(); }
 
@@ -42,7 +40,8 @@ int64_t pieceSizeFor(const Separable &region, int64_t bytes, int64_t pieceBytes)
 
 class Looper {
 public:
-  explicit Looper(int64_t pieceBytes) : pieceBytes(pieceBytes) {}
+  explicit Looper(int64_t pieceBytes, bool streams = false)
+      : pieceBytes(pieceBytes), streams(streams) {}
 
   void run(Block &block, int level) {
     // The ops that are yet to be looked at, each with the loops that have been made for it.
@@ -90,16 +89,14 @@ public:
   /// Of the ways to cut the root's largest tensor, the one that takes most other ops along.
   std::optional<Separable> bestRegion(Operation *root, bool grows) const {
     std::optional<Separable> best;
+    auto accepts = std::bind_front(&Looper::accepts, this);
     auto consider = [&](Separable region) {
+      if (!region.shrinks(root) || !accepts(region, root))
+        return;
       if (grows)
-        region.offerAllBefore(root);
-      auto isHeavy = [&](const std::pair<Value, Cut> &leaf) {
-        return isWeight(leaf.first) &&
-               bytesOf(typeOf(leaf.first)) > pieceBytes / piecesPerSlicedWeight;
-      };
+        region.offerAllBefore(root, accepts);
       auto rank = [](const Separable &one) { return std::pair(one.cutBytes(), one.items); };
-      if (region.shrinks(root) && llvm::none_of(region.leaves(), isHeavy) &&
-          (!best || rank(region) > rank(*best)))
+      if (!best || rank(region) > rank(*best))
         best.emplace(std::move(region));
     };
     Value result = *llvm::max_element(root->getResults(), [](Value a, Value b) {
@@ -124,7 +121,18 @@ public:
   }
 
 private:
+  bool accepts(const Separable &region, Operation *member) const {
+    // Each piece would have all the layers' weights sent again.
+    if (auto repeat = dyn_cast<RepeatOp>(member); repeat && streams && layerBytesOf(repeat))
+      return false;
+    // A weight that a loop slices cannot be streamed, so it must be small.
+    return llvm::none_of(region.leaves(), [&](const std::pair<Value, Cut> &leaf) {
+      return isWeight(leaf.first) && bytesOf(typeOf(leaf.first)) > pieceBytes / 2;
+    });
+  }
+
   int64_t pieceBytes;
+  bool streams;
 };
 
 } // namespace
@@ -167,10 +175,11 @@ void copyInPieces(OpOperand &operand, const Shape &shape, int64_t pieceBytes) {
     looper.wrap(*region);
 }
 
-void loopOverPieces(func::FuncOp function, int64_t pieceBytes) {
+void loopOverPieces(func::FuncOp function, int64_t pieceBytes, bool streams) {
   if (pieceBytes < 1 || touchesHost(function))
     return;
-  Looper(pieceBytes).run(function.front(), 0);
+  partProducts(function, pieceBytes);
+  Looper(pieceBytes, streams).run(function.front(), 0);
   tidy(function);
   storeHardViews(function);
 }

@@ -147,11 +147,11 @@ bool Separable::follow(Operation *op) {
   return isTask(op) && op->getNumOperands() && followTask(op, cut);
 }
 
-bool Separable::offer(Operation *op) {
+bool Separable::offer(Operation *op, Judge accepts) {
   // A slice belongs to the repeat that it is in.
   if (!isa<SliceOp>(op) &&
       llvm::any_of(op->getResults(), [&](Value result) { return cuts.contains(result); })) {
-    if (Separable trial = *this; trial.follow(op)) {
+    if (Separable trial = *this; trial.follow(op) && (!accepts || accepts(trial, op))) {
       cuts = std::move(trial.cuts);
       whole = std::move(trial.whole);
       operandCuts = std::move(trial.operandCuts);
@@ -164,10 +164,10 @@ bool Separable::offer(Operation *op) {
   return false;
 }
 
-void Separable::offerAllBefore(Operation *op) {
+void Separable::offerAllBefore(Operation *op, Judge accepts) {
   while ((op = op->getPrevNode()))
     if (!isa<ViewOp>(op))
-      offer(op);
+      offer(op, accepts);
 }
 
 bool Separable::addReduction(Operation *op) {

@@ -14,13 +14,16 @@ class Separable {
 public:
   explicit Separable(int64_t items) : items(items) {}
 
+  /// Whether the ops, with their newest member, would still be worth a loop.
+  using Judge = llvm::function_ref<bool(const Separable &, mlir::Operation *)>;
+
   /// Asks for a value, in items or else whole. False if its view mixes items.
   bool demand(Value value, std::optional<Cut> cut);
   /// Adds the op, if it can give its results as they are asked for. Otherwise it stays outside, and
   /// its operands are needed whole.
-  bool offer(mlir::Operation *op);
+  bool offer(mlir::Operation *op, Judge accepts = nullptr);
   /// The same for each op before this one, last first.
-  void offerAllBefore(mlir::Operation *op);
+  void offerAllBefore(mlir::Operation *op, Judge accepts = nullptr);
   /// Adds an op that sums over the items. Each piece then gives a partial result.
   bool addReduction(mlir::Operation *op);
 
@@ -85,6 +88,9 @@ bool repeatsItems(Value base, Cut cut, int64_t items);
 /// `count` items of a value, from `first` on.
 Value sliceItems(Builder &builder, Value base, Cut cut, int64_t items, int64_t first,
                  int64_t count);
+
+/// Makes two of each large product of which one op alone reads a range of the columns.
+void partProducts(mlir::func::FuncOp function, int64_t pieceBytes);
 
 /// The bytes of the largest tensor that an op reads or writes, weights aside, in its body too.
 int64_t largestValueOf(mlir::Operation *op);

@@ -72,9 +72,6 @@ private:
   llvm::DenseMap<Value, HostPlace> places;
 };
 
-/// The ops that use a value, directly or through views.
-llvm::SmallVector<mlir::OpOperand *> usesThroughViews(Value value);
-
 } // namespace tilec::graph
 
 #endif // TILEC_LIB_DIALECT_GRAPH_TRANSFORMS_SPILLS_H
