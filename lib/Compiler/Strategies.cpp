@@ -27,7 +27,11 @@ constexpr double fewCycles = 300'000;
 constexpr double hopelessSlowdown = 1.15;
 /// Each try at fitting by loops, as the shares of the free memory that a piece and that all live
 /// values may take. An op needs several times its largest value, for replicas and stages.
-constexpr std::pair<int64_t, int64_t> shares[] = {{6, 2}, {12, 3}, {28, 7}, {80, 20}, {320, 80}};
+constexpr std::pair<double, double> shares[] = {{1. / 12, 5. / 8},
+                                                {1. / 12, 1. / 3},
+                                                {1. / 28, 1. / 7},
+                                                {1. / 80, 1. / 20},
+                                                {1. / 320, 1. / 80}};
 
 /// Whether `deal-layers` could cut the programs.
 bool canTakeTurns(ModuleOp module) {
@@ -135,8 +139,9 @@ private:
     Shape counts = microbatchesFor(strategy.mesh);
     for (int round = 0; round < mostHalvings && !asked && !hasPins; ++round) {
       auto more = llvm::lower_bound(counts, 2 * strategy.mesh.microbatches);
-      if (!latest || (latest->mayFit && !latest->isCramped) || latest->hasTooMuchCode ||
-          more == counts.end())
+      // Each microbatch has the weights streamed again, which no room repays.
+      bool isRoomy = fits(latest) && (!latest->isCramped || strategy.streams);
+      if (!latest || isRoomy || latest->hasTooMuchCode || more == counts.end())
         break;
       strategy.mesh.microbatches = *more;
       latest = contest.enter(strategy);
@@ -226,11 +231,28 @@ private:
     int64_t others = weightBytes - layerBytes * int64_t(layers.getCount());
     Strategy split = plain;
     split.economy.residentLayers = (room - (2 * others < room ? others : 0)) * 15 / 16 / layerBytes;
-    if (split.economy.residentLayers > 0 &&
+    // A second loop has its own code and tables.
+    constexpr int64_t layersForEach = 16;
+    if (split.economy.residentLayers * layersForEach > int64_t(layers.getCount()) &&
         (capacity - forecast->bytes) * tiles >
             (weightBytes - forecast->residentBytes * tiles) / leastShareSaved)
       contest.enter(split);
     return true;
+  }
+
+  /// If what the layers pass on would be spilled, streaming them more often may cost less.
+  int64_t microbatchesAgainstSpills(const Mesh &mesh) const {
+    constexpr int64_t passesOfASpill = 4, shareOfRoom = 5;
+    graph::RepeatOp layers = graph::layersOf(programsOf(graph)[0]);
+    int64_t carried = 0;
+    for (Value value : layers ? ValueRange(layers.getInputs()) : ValueRange())
+      carried += bytesOf(typeOf(value)) / mesh.replicas;
+    if (2 * carried > memoryOf(mesh))
+      for (int64_t count : microbatchesFor(mesh))
+        if (carried / count <= memoryOf(mesh) / shareOfRoom &&
+            (count - 1) * graph::layerBytesOf(layers) < passesOfASpill * carried)
+          return count;
+    return 1;
   }
 
   void tryLoops(Strategy strategy) {
@@ -244,9 +266,12 @@ private:
         continue;
       strategy.streams = streams;
       room = streams ? memoryOf(strategy.mesh) : room;
+      if (streams && !asked)
+        strategy.mesh.microbatches = microbatchesAgainstSpills(strategy.mesh);
       Forecast best;
       for (auto [pieces, lives] : shares) {
-        strategy.economy = {std::max<int64_t>(room / pieces, 1), mayUseHost ? room / lives : 0};
+        strategy.economy = {std::max<int64_t>(int64_t(double(room) * pieces), 1),
+                            mayUseHost ? int64_t(double(room) * lives) : 0};
         Forecast forecast = contest.enter(strategy);
         if (!fits(forecast))
           continue;

@@ -9,6 +9,18 @@ namespace tilec {
 
 namespace {
 
+/// Whole words copy far more quickly, so a run that starts on one leaves its end to a second copy.
+std::vector<Nest> inQuickestCopies(Nest nest) {
+  Nest head = nest, tail = nest;
+  head.runBytes = nest.runBytes / 4 * 4;
+  tail.runBytes -= head.runBytes;
+  tail.source += head.runBytes;
+  tail.destination += head.runBytes;
+  if (head.runBytes && tail.runBytes && copyCycles(head) + copyCycles(tail) < copyCycles(nest))
+    return {std::move(head), std::move(tail)};
+  return {std::move(nest)};
+}
+
 /// Sends the stretches of the source that cover a nest, and copies the nest out of them.
 Shipment land(const Nest &nest, int64_t landingOffset) {
   Nest unpack = nest;
@@ -40,7 +52,7 @@ Shipment land(const Nest &nest, int64_t landingOffset) {
   }
   unpack.source = landingOffset + nest.source - low;
   unpack.coalesce();
-  return {std::move(transfers), std::move(unpack)};
+  return {std::move(transfers), inQuickestCopies(std::move(unpack))};
 }
 
 /// A loop may step through senders and through a misaligned offset at once; `land` cannot.
@@ -98,19 +110,20 @@ ShardDelivery planDelivery(const Move &move, const Shard &shard, const Target &t
     if ((copiesOwn || !direct) && move.destination.replicas.empty() &&
         move.source.tileOf(nest.point, target) == tile &&
         std::ranges::none_of(nest.loops, &CopyLoop::point)) {
-      delivery.localCopies.push_back(std::move(nest));
+      std::ranges::move(inQuickestCopies(std::move(nest)),
+                        std::back_inserter(delivery.localCopies));
       continue;
     }
     if (!direct || nest.runs() > 16) {
       Shipment landed = land(nest, delivery.landingBytes);
       if (!direct ||
-          burden(landed.transfers, target) + copyCycles(*landed.unpack) < burden(nest, target)) {
+          burden(landed.transfers, target) + copyCycles(landed.unpack[0]) < burden(nest, target)) {
         delivery.landingBytes += landed.transfers.runs() * roundUp(landed.transfers.runBytes, 8);
         delivery.shipments.push_back(std::move(landed));
         continue;
       }
     }
-    delivery.shipments.push_back({std::move(nest), std::nullopt});
+    delivery.shipments.push_back({std::move(nest), {}});
   }
   return delivery;
 }

@@ -3,17 +3,16 @@
 
 #include "tilec/Layout/Move.h"
 
-#include <optional>
-
 namespace tilec {
 
 /// How one nest of a shard travels. The exchange has no strides and moves whole words, so a nest
 /// of short or misaligned runs lands in a buffer of its own, and the receiver unpacks it.
 struct Shipment {
-  /// Each run is a transfer: to the landing buffer if `unpack` is set, else to the destination.
+  /// Each run is a transfer: to the landing buffer if there is an `unpack`, else to the
+  /// destination.
   Nest transfers;
   /// From the landing buffer to the destination.
-  std::optional<Nest> unpack;
+  std::vector<Nest> unpack;
 };
 
 /// How one shard of a move's destination gets its contents.

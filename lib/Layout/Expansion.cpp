@@ -31,13 +31,13 @@ Expansion expand(const Move &move, uint64_t fill, const Target &target, bool isO
     direct.clear();
     landed.clear();
     for (const Shipment &shipment : delivery.shipments) {
-      std::vector<Shipper::Run> &runs = shipment.unpack ? landed : direct;
+      std::vector<Shipper::Run> &runs = shipment.unpack.empty() ? direct : landed;
       shipment.transfers.forEachRun([&](int64_t point, int64_t from, int64_t to) {
         runs.push_back({move.source.tileOf(point, target), int32_t(from), int32_t(to),
                         int32_t(shipment.transfers.runBytes)});
       });
-      if (shipment.unpack)
-        shipper.copy(*shipment.unpack, tiles, LandingBuffer, DestinationBuffer);
+      for (const Nest &nest : shipment.unpack)
+        shipper.copy(nest, tiles, LandingBuffer, DestinationBuffer);
     }
     shipper.ship(direct, tiles, DestinationBuffer);
     shipper.ship(landed, tiles, LandingBuffer);

@@ -52,6 +52,27 @@ public:
   }
 
 private:
+  /// Where a row ends in the same way on both sides, its padding moves too, to make whole words.
+  int64_t extentToMove(size_t axis) const {
+    const Layout &from = move.source, &to = move.destination;
+    const IndexMap &view = move.view;
+    int64_t extent = product(view.digits[axis]), word = 8 / sizeOf(to.type);
+    if (extent % word == 0 || move.fromHost || !move.offsets.empty() || !view.guards.empty() ||
+        to.axes[axis].period || view.digits[axis].size() != 1 || to.order.empty() ||
+        to.order.back() != axis || from.order.empty())
+      return extent;
+    const AxisLayout &cut = from.axes[from.order.back()];
+    const Linear &column = view.source[from.order.back()];
+    size_t digit = view.firstDigit(axis);
+    bool endsAlike = column.steps[digit] == 1 &&
+                     std::ranges::count(column.steps, 0) + 1 == std::ssize(column.steps) &&
+                     column.offset % word == 0 && column.offset + extent == cut.extent &&
+                     (cut.block % word == 0 || cut.block >= cut.extent) &&
+                     std::ranges::count_if(
+                         view.source, [&](const Linear &index) { return index.steps[digit]; }) == 1;
+    return endsAlike ? roundUp(extent, word) : extent;
+  }
+
   Boxes traceAxis(size_t axis) {
     const AxisLayout &cut = move.destination.axes[axis];
     int64_t start = shard.parts[axis] * cut.block;
@@ -67,7 +88,7 @@ private:
         boxes[0].addLoop(cut.period ? std::min(cut.block, cut.period - start) : cut.block);
     boxes[0].step(local, Index) = boxes[0].step(local, Source) = 1;
 
-    Boxes outside = clip(boxes, Index, product(move.view.digits[axis]));
+    Boxes outside = clip(boxes, Index, extentToMove(axis));
     if (cut.period && !outside.empty())
       notePadding(outside, axis);
     addDigits(boxes, move.view, axis, Index, {FirstExpression, Spare});

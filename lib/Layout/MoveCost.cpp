@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace tilec {
 
@@ -35,10 +36,20 @@ MoveCost costOfReceiving(const Move &move, const Shard &shard, const Target &tar
     bool paired = pairs && transfers.isAligned(8);
     cost.load += transfers.runs() * timing::transferLength(target, transfers.runBytes, paired);
     cost.ends += transfers.runs() * ceilDiv(transfers.runBytes, target.longestTransfer);
-    if (unpack)
-      addCall(copyCycles(*unpack));
+    for (const Nest &nest : unpack)
+      addCall(copyCycles(nest));
   }
   return cost;
+}
+
+MoveCost dearerOf(const MoveCost &a, const MoveCost &b) {
+  return {std::max(a.load, b.load),
+          0,
+          std::max(a.copyCycles, b.copyCycles),
+          std::max(a.ends, b.ends),
+          std::max(a.calls, b.calls),
+          std::max(a.landingBytes, b.landingBytes),
+          a.free && b.free};
 }
 
 /// How many receivers' worth of data the busiest sender sends.
@@ -91,17 +102,18 @@ int64_t MoveCost::cycles() const {
 
 MoveCost estimate(const Move &move, const Target &target) {
   const Layout &to = move.destination;
-  MoveCost cost = costOfReceiving(move, typicalShard(move), target);
+  Shard shard = typicalShard(move);
+  MoveCost cost = costOfReceiving(move, shard, target);
   // The last shard has the padding.
   if (to.isPadded() || !move.view.guards.empty() || cost.load == 0) {
-    MoveCost last = costOfReceiving(move, to.shard(to.shardCount() - 1), target);
-    cost = {std::max(cost.load, last.load),
-            0,
-            std::max(cost.copyCycles, last.copyCycles),
-            std::max(cost.ends, last.ends),
-            std::max(cost.calls, last.calls),
-            std::max(cost.landingBytes, last.landingBytes),
-            cost.free && last.free};
+    cost = dearerOf(cost, costOfReceiving(move, to.shard(to.shardCount() - 1), target));
+  }
+  // Where rows do not end on a word, those that hold their ends may have to copy them.
+  if (!to.order.empty() && to.axes[to.order.back()].extent * sizeOf(to.type) % 8) {
+    const AxisLayout &cut = to.axes[to.order.back()];
+    int64_t &part = shard.parts[to.order.back()];
+    shard.point += (cut.parts() - 1 - std::exchange(part, cut.parts() - 1)) * cut.pointStride;
+    cost = dearerOf(cost, costOfReceiving(move, shard, target));
   }
   if (cost.free)
     return {.free = true};

@@ -213,6 +213,57 @@ struct Head {
   Slot values, maxima, sums;
 };
 
+/// A bias that all queries share, such as a mask of padding, can be added by the matrix unit: as
+/// the product of a constant column and the bias. It is then added before the scores are scaled.
+bool canAddByProduct(const Task &task, const Slot &bias) {
+  // In f16 the most negative bias saturates as it is divided, and must still hide its key.
+  constexpr double leastFactor = 1. / 64;
+  return bias.layout.type == F16 && bias.layout.axes[1].extent == 1 &&
+         bias.layout.axes[2].extent > 1 && bias.block(0) == 1 && task.factor >= leastFactor;
+}
+
+void addByProduct(Site &site, const Slot &bias, const Slot &products) {
+  constexpr int64_t depth = panelOf(GemmMode::F16).depth;
+  int64_t queries = products.block(1), keys = products.block(2), batch = products.block(0);
+  Slot column = site.scratch(Layout::whole(F16, {queries, depth}));
+  Slot weights = site.scratch(Layout::whole(F16, {keys, depth}));
+  site.add(fillCall(column, 1. / depth));
+  ScalarBuilder b;
+  site.add(
+      {.kernel = Kernel::Map,
+       .rows = keys,
+       .width = depth,
+       .program = b.finish({b.apply(Mul, b.input(0, F16), b.number(F16, 1 / site.task.factor))}),
+       .reads = {bias.operand({2, 0})},
+       .writes = {weights.operand({weights.storage.strides[0], 2})}});
+  Call product{.kernel = Kernel::Gemm,
+               .rows = queries,
+               .width = keys,
+               .inner = depth,
+               .accumulate = true,
+               .reads = {column.operand({column.storage.chunkBytes}), weights.operand()},
+               .writes = {products.operand({products.storage.panelStrides[2]})}};
+  if (batch > 1) {
+    product.times = {batch};
+    product.reads[0].times = product.reads[1].times = {0};
+    product.writes[0].times = {products.storage.strides[0]};
+  }
+  site.add(std::move(product));
+}
+
+/// Returns the factor by which the scores must still be scaled.
+double addBias(Site &site, const Slot &bias, const Slot &products) {
+  LocalProgram before = site.program;
+  ScalarBuilder b;
+  ScalarType type = products.layout.type;
+  Id scaled = b.apply(Mul, b.input(0, type), b.number(type, site.task.factor));
+  addMap(site, b.finish({b.apply(Add, scaled, b.input(1, type))}), {products, bias}, {products});
+  return canAddByProduct(site.task, bias) &&
+                 site.tryInstead(before, [&] { addByProduct(site, bias, products); })
+             ? site.task.factor
+             : 1;
+}
+
 /// The unnormalised attention of one head. An f32 product writes `products` in panels of 16, and
 /// reads `scores` in panels of 8. Otherwise they are one.
 void attendWithHead(Site &site, const Head &head, const Slot &products, const Slot &scores) {
@@ -222,11 +273,7 @@ void attendWithHead(Site &site, const Head &head, const Slot &products, const Sl
   ScalarType type = q.layout.type;
   site.add(gemmCall(q, site.operands[1], products));
 
-  if (bias) {
-    ScalarBuilder b;
-    Id scaled = b.apply(Mul, b.input(0, type), b.number(type, task.factor));
-    addMap(site, b.finish({b.apply(Add, scaled, b.input(1, type))}), {products, *bias}, {products});
-  }
+  double factor = bias ? addBias(site, *bias, products) : task.factor;
   if (type == F32) {
     int64_t rows = q.block(1);
     CopyLoop down{rows, 0, 64, 32}, halves{2, 0, 32, 32 * rows};
@@ -248,7 +295,7 @@ void attendWithHead(Site &site, const Head &head, const Slot &products, const Sl
             .rows = q.block(1),
             .width = keys.block,
             .causal = task.causal,
-            .factor = bias ? 1 : task.factor,
+            .factor = factor,
             .counters = {valid},
             .times = {q.block(0)},
             .reads = {rows},
@@ -325,8 +372,10 @@ KernelCost costOfAttention(const Task &task, const Rule &, const Choice &choice,
                       timing::gemm(target, mode, queries, keys, blocks[Width]),
                   // f32 scores are held in two element orders.
                   queries * keys * (type == F32 ? 8 : 2)};
+  // Most biases are masks of padding, which a product adds.
   if (task.operands.size() > 3)
-    cost.cycles += keys / 16 * mapOver(queries, 16);
+    cost.cycles += std::min(keys / 16 * mapOver(queries, 16),
+                            mapOver(keys, 16) + timing::gemm(target, mode, queries, 16, keys));
   if (choice.chunks > 1) {
     cost.cycles += (blocks[Width] / 16 + 1) * mapOver(queries, 16);
     cost.scratchBytes += queries * blocks[Width] * sizeOf(type);

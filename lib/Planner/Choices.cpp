@@ -24,6 +24,7 @@ struct Proposal {
   Sketch cost;
   /// Proposals of one kind differ little, so only the best few of each are kept.
   Shape kind;
+  int64_t chipAxis = -1;
 };
 
 int64_t findAxis(const Rule &rule, const std::string &name) {
@@ -95,6 +96,12 @@ private:
       if (signature.finishes && target.chips == 1)
         std::ranges::reverse(order);
       gridOrders = {order};
+      // The outermost axis divides the chips, and must be the one that does so for the neighbours.
+      for (size_t axis = 1; target.chips > 1 && axis < order.size(); ++axis) {
+        Shape &added = gridOrders.emplace_back(order);
+        std::rotate(added.begin(), added.begin() + ptrdiff_t(axis),
+                    added.begin() + ptrdiff_t(axis) + 1);
+      }
       return;
     }
     auto free = std::ranges::stable_partition(order, [&](int64_t axis) {
@@ -173,6 +180,9 @@ private:
       return;
     Shape grid = gridOf(rule, choice);
     for (const Shape &order : gridOrders) {
+      if (!rule.isProduct && &order != &gridOrders[0] &&
+          (grid[order[0]] == 1 || product(grid) <= target.tiles))
+        continue;
       Choice next = choice;
       next.gridOrder = order;
       next.paired = pin.paired.value_or(rule.prefersPairs && target.tiles % 2 == 0);
@@ -186,9 +196,8 @@ private:
   void proposeChunked(Choice next, const Shape &grid) {
     int64_t parts = rule.inner < 0 ? 1 : grid[rule.inner], room = budget.room;
     Shape kind = {next.swap, next.panelAxis, next.panel, parts};
-    if (target.chips > 1 && !grid.empty())
-      kind.insert(kind.end(), {product(grid) > target.tiles,
-                               next.gridOrder[grid.size() - std::min<size_t>(grid.size(), 3)]});
+    int64_t chipAxis = chipAxisOf(grid, next, target);
+    kind.push_back(chipAxis);
     bool mayChunk =
         rule.allowsChunks && !pin.chunks && !pin.blocks.contains(rule.axes[rule.inner].name);
     for (int64_t chunks = 1;;) {
@@ -196,7 +205,7 @@ private:
       bool last = !mayChunk || next.blocks[rule.inner] <= rule.axes[rule.inner].granule;
       if (cost.bytes <= room || last) {
         kind.push_back(next.chunks > 1);
-        out.push_back({next, cost, kind});
+        out.push_back({next, cost, kind, chipAxis});
         kind.pop_back();
         room = budget.room * 2 / 3;
         if (last || cost.bytes <= room)
@@ -250,7 +259,8 @@ std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin, c
   bool isProduct = false;
   for (const Choice &form : formsOf(signature)) {
     isProduct = ruleFor(signature, form).isProduct;
-    if (!allows(pin, signature, form))
+    if (!allows(pin, signature, form) ||
+        (isProduct && form.swap && !pin.swap && budget.sharesStreams))
       continue;
     try {
       Enumerator(signature, form, pin, budget, target, proposals).run();
@@ -270,10 +280,17 @@ std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin, c
   });
   std::vector<Choice> choices;
   std::map<Shape, size_t> taken;
+  // Which axis best divides the chips depends on the neighbours, so each has its own shortlist.
+  std::map<int64_t, size_t> lengths;
+  size_t longest = (isProduct ? mostProducts : mostOthers) / (target.chips == 1 ? 1
+                                                              : isProduct       ? 2
+                                                                                : 4);
+  size_t ofAKind = isProduct ? productsOfAKind : othersOfAKind * longest / mostOthers;
   for (const Proposal &proposal : proposals)
-    if (choices.size() < (isProduct ? mostProducts : mostOthers) &&
-        taken[proposal.kind]++ < (isProduct ? productsOfAKind : othersOfAKind))
+    if (lengths[proposal.chipAxis] < longest && taken[proposal.kind]++ < ofAKind) {
+      ++lengths[proposal.chipAxis];
       choices.push_back(proposal.choice);
+    }
 
   // Whatever else is live, the search can fall back on these.
   for (int64_t room : {budget.room * 2 / 3, budget.room / 3, int64_t{0}}) {

@@ -13,6 +13,9 @@ struct Budget {
   /// Cycles for each resident byte on a tile.
   double residentPrice = 0;
   bool weightsPerChip = false;
+  /// Whether programs with fewer rows stream the same weights to several chips. Swapped factors
+  /// would put those rows in panels, too few to give each chip its share of the weights.
+  bool sharesStreams = false;
   /// For each operand, whether it is a weight that is stored for this use alone.
   std::vector<bool> isWeight;
 
@@ -37,6 +40,9 @@ std::optional<Choice> choiceReading(const Signature &signature, size_t operand,
 /// with the same axis innermost.
 std::optional<Choice> choiceFeeding(const Signature &source, const IndexMap &view,
                                     const Layout &layout);
+
+/// The axis along which a grid passes from chip to chip, or -1 if one chip holds it.
+int64_t chipAxisOf(const Shape &grid, const Choice &choice, const Target &target);
 
 /// A first guess at a choice's cost, from its sizes alone.
 struct Sketch {

@@ -112,11 +112,13 @@ Plan Planner::refine(Policy policy, int64_t capacity, int64_t tableReserve) {
     int64_t tableExcess =
         target.memoryBase + reservedBy(estimate, target) + tableReserve - target.region1Base;
     int64_t excess = bytesOf(plan) - capacity;
-    if (!best || std::max(excess, tableExcess) < bestExcess) {
+    bool hasHelped = !best || std::max(excess, tableExcess) < bestExcess;
+    if (hasHelped) {
       bestExcess = std::max(excess, tableExcess);
       best = std::move(plan);
     }
-    if (bestExcess <= 0)
+    // A step that overruns its budget has no smaller layout, and a smaller budget only misleads.
+    if (bestExcess <= 0 || (!hasHelped && estimate.transientBytes > policy.transientBytes))
       break;
 
     // Tables have a limit of their own.

@@ -97,7 +97,13 @@ PricedRoute Pricer::choose(const Step &step, const State &state, const Candidate
   } else if (need.from == Need::From::Value) {
     router.addMoves(need.view, state.layoutOf(need.value), to, options);
   } else if (need.from == Need::From::Host) {
-    router.addHostDeliveries(to, need.amount, options);
+    // An input is live from the start, where earlier steps have left it only an even share. Much
+    // more than that would also slow the host.
+    constexpr int64_t slack = 8192, mostPadding = 4;
+    int64_t spare = policy.transientBytes - state.estimate.transientBytes;
+    int64_t share = need.amount;
+    router.addHostDeliveries(to, std::clamp(share + spare, 2 * share, mostPadding * share) + slack,
+                             options);
   } else {
     addWeightRoutes(need, to);
   }

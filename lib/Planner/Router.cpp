@@ -143,10 +143,9 @@ void Router::addMoves(int32_t view, LayoutId from, LayoutId to, std::vector<Pric
   }
 }
 
-void Router::addHostDeliveries(LayoutId to, int64_t evenBytes, std::vector<PricedRoute> &out) {
-  // An input is live from the start, so it must not take much more room than an even share.
+void Router::addHostDeliveries(LayoutId to, int64_t mostBytes, std::vector<PricedRoute> &out) {
   const Layout &layout = (*this)[to];
-  if (layout.replicas.empty() && !layout.serial && bytes(to) <= 2 * evenBytes + 8192)
+  if (layout.replicas.empty() && !layout.serial && bytes(to) <= mostBytes)
     return out.push_back({.kind = Route::Kind::Host, .operandBytes = bytes(to)});
   for (const Stage &stage : stagesOf(to))
     out.emplace_back(fromStage(stage, to)).kind = Route::Kind::Host;

@@ -41,7 +41,8 @@ public:
   PricedRoute direct(int32_t view, LayoutId from, LayoutId to);
   /// Each way that is not clearly worse than another.
   void addMoves(int32_t view, LayoutId from, LayoutId to, std::vector<PricedRoute> &out);
-  void addHostDeliveries(LayoutId to, int64_t evenBytes, std::vector<PricedRoute> &out);
+  /// Past `mostBytes` of a tile, an input arrives in a stage.
+  void addHostDeliveries(LayoutId to, int64_t mostBytes, std::vector<PricedRoute> &out);
   /// For a resident value of so many layers that could be kept in any layout.
   void addResidences(LayoutId to, int64_t layers, std::vector<PricedRoute> &out);
   /// The cycles in which the host loads or stores a value.

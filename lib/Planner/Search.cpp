@@ -184,8 +184,10 @@ std::vector<const Candidate *> Search::candidatesFor(const Step &step, const Pin
   Budget budget{.residentPrice = policy.residentPrice, .weightsPerChip = policy.weightsPerChip};
   for (const Need &need : step.needs) {
     budget.isWeight.push_back(need.from == Need::From::Weight || need.from == Need::From::Stream);
-    if (need.from == Need::From::Stream)
+    if (need.from == Need::From::Stream) {
       budget.residentPrice = std::max(policy.residentPrice, 1.0);
+      budget.sharesStreams = problem.sharesWeights && problem.target.chips > 1;
+    }
     if (need.from == Need::From::Value &&
         (need.value >= lastUse.size() || lastUse[need.value] <= step.node))
       room += router.bytes(states[0].layoutOf(need.value)) / std::ssize(step.needs);

@@ -37,6 +37,17 @@ double linkShare(int64_t axis, const Shape &grid, const Choice &choice, const Ta
 
 } // namespace
 
+int64_t chipAxisOf(const Shape &grid, const Choice &choice, const Target &target) {
+  if (product(grid) <= target.tiles)
+    return -1;
+  int64_t parts = 1;
+  // An axis of a few parts leaves the choice to the next.
+  return *std::ranges::find_if(choice.gridOrder, [&](int64_t axis) {
+    parts *= grid[axis];
+    return parts * parts > target.chips || parts == product(grid);
+  });
+}
+
 Sketch sketch(const Signature &signature, const Rule &rule, const Choice &choice,
               const Budget &budget, const Target &target) {
   const Task &task = signature.task;
@@ -77,6 +88,14 @@ Sketch sketch(const Signature &signature, const Rule &rule, const Choice &choice
 
   int64_t resultBytes = shardBytes(rule.results[0], choice);
   total.bytes += resultBytes;
+  // A part that lies astride two chips has some of its data on the wrong one.
+  if (int64_t axis = chipAxisOf(grid, choice, target); axis >= 0) {
+    int64_t parts = 1;
+    for (size_t i = 0; i == 0 || choice.gridOrder[i - 1] != axis; ++i)
+      parts *= grid[choice.gridOrder[i]];
+    if (parts % target.chips)
+      total.cycles += double(resultBytes * product(grid)) / double(2 * parts) / linkRate;
+  }
   total.cycles += rule.alwaysPartial ? mergeCyclesPerByte * double(resultBytes) : 0;
   if (int64_t parts = rule.inner < 0 ? 1 : grid[rule.inner]; parts > 1) {
     // Each tile receives a share of every part, and adds those up.

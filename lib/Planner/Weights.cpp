@@ -1,5 +1,7 @@
 #include "tilec/Planner/Weights.h"
 
+#include <algorithm>
+
 namespace tilec::planner {
 
 bool isLarge(const Layout &layout) { return product(layout.shape()) * sizeOf(layout.type) > 65536; }
@@ -48,6 +50,13 @@ void shareWeights(std::span<const Planned> earlier, Problem &problem) {
       for (int64_t axis : rule.operands[i].axes)
         if (axis >= 0)
           node.pin.blocks[rule.axes[axis].name] = choice.blocks[axis];
+      // Few rows cross the links more cheaply than the weights, which then stay on their chips.
+      constexpr int64_t muchSmaller = 4;
+      if (problem.target.chips > 1 &&
+          muchSmaller * multiplyAddsOf(node.task) <= multiplyAddsOf(signature.task))
+        std::ranges::stable_partition(node.pin.tileOrder, [&](const std::string &axis) {
+          return node.pin.blocks.contains(axis);
+        });
     }
   }
 }

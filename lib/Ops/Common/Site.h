@@ -35,11 +35,14 @@ struct Site {
     program.body.push_back({std::move(call), std::move(counterSteps), std::move(outerAdvance)});
   }
   /// Lets `write` add calls in place of all since `before`, and keeps whichever are quicker.
-  template <typename Write> void tryInstead(const LocalProgram &before, const Write &write) {
+  /// Returns whether those are the new ones.
+  template <typename Write> bool tryInstead(const LocalProgram &before, const Write &write) {
     LocalProgram first = std::exchange(program, before);
     write();
-    if (first.cycles(target) <= program.cycles(target))
-      program = std::move(first);
+    if (program.cycles(target) < first.cycles(target))
+      return true;
+    program = std::move(first);
+    return false;
   }
 };
 
