@@ -5,6 +5,7 @@ project(tilec VERSION 0.1.0 LANGUAGES C CXX)
 option(TILEC_BUILD_COMPILER "Build the parts that need MLIR" ON)
 option(TILEC_BUILD_PYTHON "Build the Python package" ON)
 option(TILEC_BUILD_TESTS "Build the tests" ON)
+option(TILEC_SELF_CONTAINED "Link what is used of MLIR and libstdc++ into each program" OFF)
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Options)

@@ -1,4 +1,10 @@
 set(TILEC_MLIR_INCLUDES ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} "${PROJECT_BINARY_DIR}/include")
+if(TILEC_SELF_CONTAINED)
+  # MLIR's own targets would bring in the shared LLVM. From archives, lld takes only what is used.
+  file(GLOB TILEC_MLIR_LIBRARIES "${LLVM_LIBRARY_DIR}/libMLIR*.a" "${LLVM_LIBRARY_DIR}/libLLVM*.a")
+else()
+  set(TILEC_MLIR_LIBRARIES MLIR LLVM)
+endif()
 find_program(TILEC_TBLGEN mlir-tblgen HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
 
 # tilec_tablegen(Dialect dialect): generates the classes of include/tilec/Dialect/<Dialect>/IR/*.td.
@@ -39,10 +45,10 @@ function(tilec_pass_tablegen target)
   add_dependencies(${target} TilecPassesGenerated)
 endfunction()
 
-# Gives a target MLIR's headers, precompiled once, and its shared libraries.
+# Gives a target MLIR's headers, precompiled once, and its libraries.
 function(tilec_use_mlir target)
   target_include_directories(${target} SYSTEM PRIVATE ${TILEC_MLIR_INCLUDES})
-  target_link_libraries(${target} PRIVATE MLIR LLVM)
+  target_link_libraries(${target} PRIVATE ${TILEC_MLIR_LIBRARIES})
   target_compile_options(${target} PRIVATE -O1)
   get_target_property(kind ${target} TYPE)
   if(target STREQUAL "TilecDialect")

@@ -12,6 +12,12 @@ add_compile_options(-O2 -ffp-contract=off -Wall -Wextra -Wno-unused-parameter
                     -Wno-missing-field-initializers -Wno-sign-compare)
 add_compile_definitions(TILEC_VERSION="${PROJECT_VERSION}")
 
+if(TILEC_SELF_CONTAINED)
+  add_compile_options(-ffunction-sections -fdata-sections)
+  # libgcc comes first for its conversions of f16, which the shared one of an old system lacks.
+  add_link_options(-static-libstdc++ LINKER:--gc-sections,--exclude-libs=ALL,--strip-all -lgcc)
+endif()
+
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # libstdc++ 12 deprecates a function that its own std::stable_sort calls.
   add_compile_options(-Wno-deprecated-declarations "SHELL:-Xclang -fno-pch-timestamp")

@@ -2,9 +2,9 @@ tilec_library(Kernels TilecTarget hwy::hwy)
 
 # Each Highway target compiles a file once more, so only the gemm is built for AVX-512. Below AVX2
 # there is no fused multiply-add, and the portable target serves.
-set(disabled "HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
+set(wanted "HWY_AVX2|HWY_AVX3|HWY_NEON|HWY_EMU128|HWY_SCALAR")
 target_compile_definitions(TilecKernels PRIVATE HWY_BROKEN_EMU128=0
-                           "HWY_DISABLED_TARGETS=(${disabled}|TILEC_ALSO_DISABLED)")
+                           "HWY_DISABLED_TARGETS=(~(${wanted})|TILEC_ALSO_DISABLED)")
 file(GLOB narrow_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER narrow_sources EXCLUDE REGEX "/Strip.cpp$")
 set_source_files_properties(${narrow_sources} PROPERTIES

@@ -1,6 +1,9 @@
 # Writes the C++ definition of one page of Page.h, from the folders PAGE/Shared and PAGE/NAME, and
-# the D3 bundle D3_SCRIPT.
-file(READ "${D3_SCRIPT}" d3)
+# D3's files D3_SCRIPT.
+foreach(path IN LISTS D3_SCRIPT)
+  file(READ "${path}" text)
+  string(APPEND d3 "${text}")
+endforeach()
 if(D3_LICENSE)
   file(READ "${D3_LICENSE}" d3_license)
 endif()

@@ -91,7 +91,10 @@ std::string readAndClose(int descriptor) {
 std::string findTool(const std::string &name) {
   std::string folder = fs::read_symlink("/proc/self/exe").parent_path();
   const char *searched = std::getenv("PATH");
-  std::istringstream folders(searched ? searched : "");
+  // A wheel's programs lie in PREFIX/lib/pythonX/site-packages/tilec.scripts, and its scripts do
+  // not.
+  std::string scripts = folder.ends_with("/tilec.scripts") ? folder + "/../../../../bin:" : "";
+  std::istringstream folders(scripts + (searched ? searched : ""));
   do {
     if (fs::path path = fs::path(folder) / name; !folder.empty() && access(path.c_str(), X_OK) == 0)
       return path;

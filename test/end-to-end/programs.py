@@ -28,7 +28,7 @@ def table_rows(refused):
 
 
 def mpirun(ranks, *arguments, under=()):
-    launcher = shutil.which("mpirun.mpich") or pytest.skip("no mpirun: install MPICH")
+    launcher = shutil.which("mpiexec.hydra") or pytest.skip("no mpirun: install MPICH")
     local = ["-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo", "-n", str(ranks)]
     command = [*under, launcher, *local, BIN / "tile-sim", *arguments]
     environment = os.environ | {"UCX_TLS": "sm,self"}

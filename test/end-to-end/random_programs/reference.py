@@ -82,7 +82,7 @@ def run_reference(programs: Sequence[Program]) -> list[list[np.ndarray]]:
         subprocess.run(lower, input=text, text=True, check=True)
         inputs.write_bytes(b"".join(a.tobytes() for p in programs for a in p.input_arrays()))
         run = [LLVM / "bin/mlir-runner", lowered, "-O0", "--entry-point-result=void"]
-        run.append(f"--shared-libs={LLVM / 'lib/libmlir_c_runner_utils.so'}")
+        run.append(f"--shared-libs={next(LLVM.glob('lib/libmlir_c_runner_utils.so*'))}")
         # Files, since a pipe may move fewer bytes than were asked for.
         with inputs.open("rb") as stdin, outputs.open("wb") as stdout:
             subprocess.run(run, stdin=stdin, stdout=stdout, check=True)
