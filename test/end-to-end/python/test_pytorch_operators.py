@@ -237,11 +237,11 @@ def test_narrow_floats_round_where_pytorchs_kernels_do():
     assert_agrees(rounding, *(x.half() for x in inputs), limits={"rtol": 1e-2, "atol": 1e-2})
 
 
-def test_a_narrow_transposed_convolution_rounds_once():
-    # PyTorch's own does so only on a CPU with f16 arithmetic.
+def test_a_narrow_transposed_convolution_rounds_after_each_tap():
     x, weight = ((torch.randn(shape) * 9).half() for shape in [(1, 2, 5, 9), (2, 2, 3, 3)])
     got = tilec.compile(Function(F.conv_transpose2d), (x, weight), tiles=4)(x, weight)
-    assert_close(got, F.conv_transpose2d(x.float(), weight.float()).half(), rtol=1e-3, atol=1e-3)
+    with torch.backends.mkldnn.flags(enabled=False):
+        assert_close(got, F.conv_transpose2d(x, weight), rtol=1e-3, atol=1e-3)
 
 
 def test_strides_are_those_of_the_example():

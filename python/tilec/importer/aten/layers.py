@@ -8,7 +8,7 @@ from typing import Any
 from tilec.importer.aten.table import Call, lowers
 from tilec.importer.linalg import products, windows
 from tilec.importer.linalg.builder import Tensor
-from tilec.importer.linalg.dtypes import widened
+from tilec.importer.linalg.dtypes import FLOAT16, widened
 from tilec.importer.linalg.indexing import take_along
 from tilec.importer.linalg.loops import Point, cast, elementwise, empty, generate
 from tilec.importer.linalg.reductions import extreme, reduce
@@ -18,6 +18,9 @@ from tilec.importer.linalg.views import reshape
 from tilec.importer.linalg.windows import Slide
 
 Sizes = Sequence[Size]
+
+# Each tap that is rounded apart is a product of its own, and takes room for code.
+MOST_TAPS_APART = 64
 
 
 @lowers("mm bmm mm.dtype bmm.dtype _int_mm")
@@ -51,7 +54,9 @@ def convolve(
     slides = slides_of(call.shape[2:], weight.shape[2:], stride, padding, dilation)
     if not is_transposed:
         return windows.convolve(x, weight, bias, slides, groups)
-    return windows.convolve_transposed(x, weight, bias, slides, groups)
+    # As in PyTorch's own kernel.
+    by_taps = x.dtype == FLOAT16 and count(weight.shape[2:]) in range(MOST_TAPS_APART + 1)
+    return windows.convolve_transposed(x, weight, bias, slides, groups, by_taps)
 
 
 def max_pool(

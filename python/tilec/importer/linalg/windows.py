@@ -1,6 +1,7 @@
 """Convolution and pooling, over any number of trailing axes."""
 
 import functools
+import itertools
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from tilec.importer.linalg.products import sum_of_products
 from tilec.importer.linalg.reductions import Kind, accumulator, combination
 from tilec.importer.linalg.scalars import Scalar, maximum, minimum, where
 from tilec.importer.linalg.sizes import Size, count, larger
-from tilec.importer.linalg.views import flip, insert, pad, permute, reshape
+from tilec.importer.linalg.views import extract, flip, insert, pad, permute, reshape
 
 
 @dataclass(frozen=True)
@@ -78,10 +79,34 @@ def convolve(
     return cast(y, dtype or x.dtype)
 
 
-def convolve_transposed(
-    x: Tensor, weight: Tensor, bias: Tensor | None, slides: Sequence[Slide], groups: int = 1
+def _convolve_by_taps(
+    x: Tensor, weight: Tensor, bias: Tensor | None, slides: Sequence[Slide], groups: int
 ) -> Tensor:
-    """The weight is [channels, filters of a group, …], and `before` is cropped from the result."""
+    """From the last tap to the first, each of which is a product of its own."""
+    filters, channels, *kernel = weight.shape
+    terms = []
+    for tap in itertools.product(*(range(int(size) - 1, -1, -1) for size in kernel)):
+        one = extract(weight, [0, 0, *tap], [filters, channels, *[1] * len(tap)])
+        pairs = zip(slides, tap, strict=True)
+        shifted = [replace(s, size=1, before=s.before - k * s.dilation) for s, k in pairs]
+        terms.append(convolve(x, one, None, shifted, groups))
+    if bias is not None:
+        terms.append(reshape(bias, [filters, *[1] * len(slides)]))
+    return functools.reduce(functools.partial(elementwise, operator.add), terms)
+
+
+def convolve_transposed(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    slides: Sequence[Slide],
+    groups: int = 1,
+    by_taps: bool = False,
+) -> Tensor:
+    """The weight is [channels, filters of a group, …], and `before` is cropped from the result.
+
+    With `by_taps`, the sum is rounded to the type of x after each position of the kernel.
+    """
     channels, each, *kernel = weight.shape
     grouped = reshape(weight, [groups, channels // groups, each, *kernel])
     swapped = permute(grouped, [0, 2, 1, *range(3, grouped.rank)])
@@ -91,7 +116,7 @@ def convolve_transposed(
         zeros = full(x.function, [*x.shape[:2], *spread], 0, x.dtype)
         x = insert(zeros, x, [0] * x.rank, [1, 1, *(s.stride for s in slides)])
     forward = [replace(s, stride=1, before=s.span - 1 - s.before) for s in slides]
-    return convolve(x, filters, bias, forward, groups)
+    return (_convolve_by_taps if by_taps else convolve)(x, filters, bias, forward, groups)
 
 
 def pool(x: Tensor, kind: Kind, slides: Sequence[Slide]) -> Tensor:
