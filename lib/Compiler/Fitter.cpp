@@ -265,6 +265,7 @@ Attempt Fitter::lower(const Plan &plan) {
     passes.addPass(createPlaceSideBySide());
     if (strategy.mesh.stages > 1 && !strategy.mesh.isPipeline())
       passes.addPass(createDealLayers());
+    passes.addPass(createHoistMoves());
     lowerer.run(passes, *mid);
     runOrThrow(module.getContext(), [&] { return mlir::verify(*mid); });
   });

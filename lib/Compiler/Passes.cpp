@@ -18,6 +18,7 @@ namespace tilec {
 #define GEN_PASS_DEF_FOLDSCALES
 #define GEN_PASS_DEF_FUSEMAPS
 #define GEN_PASS_DEF_GROUPHEADS
+#define GEN_PASS_DEF_HOISTMOVES
 #define GEN_PASS_DEF_JOINPRODUCTS
 #define GEN_PASS_DEF_LINALGTOGRAPH
 #define GEN_PASS_DEF_LOOPOVERCHUNKS
@@ -36,6 +37,7 @@ namespace tilec {
 #define GEN_PASS_DEF_SPLITCONSTANTS
 #define GEN_PASS_DEF_SPLITLAYERS
 #define GEN_PASS_DEF_SPLITLARGEPRODUCTS
+#define GEN_PASS_DEF_SPREADNORMS
 #define GEN_PASS_DEF_SPREADSCATTERS
 #define GEN_PASS_DEF_STACKSTATE
 #define GEN_PASS_DEF_STOREHARDVIEWS
@@ -78,6 +80,7 @@ TILEC_PASS(FoldScales, graph::foldScales);
 TILEC_PASS(JoinProducts, graph::joinProducts);
 TILEC_PASS(FuseMaps, graph::fuseMaps);
 TILEC_PASS(NameOperations, graph::nameOperations);
+TILEC_PASS(SpreadNorms, graph::spreadNorms);
 TILEC_PASS(SplitLargeProducts, graph::splitLargeProducts);
 TILEC_PASS(StoreHardViews, graph::storeHardViews);
 TILEC_PASS(OutlineRepeats, graph::outlineRepeats);
@@ -87,6 +90,7 @@ TILEC_PASS(StackState, graph::stackState);
 TILEC_PASS(GroupHeads, graph::groupHeads);
 TILEC_PASS(PlaceSideBySide, mid::placeSideBySide);
 TILEC_PASS(DealLayers, mid::dealLayers);
+TILEC_PASS(HoistMoves, mid::hoistMoves);
 TILEC_PASS(LoopOverChunks, mid::loopOverChunks);
 TILEC_PASS(MidToTile, convertMidToTile);
 TILEC_PASS(TileToExchange, convertTileToExchange);

@@ -47,6 +47,7 @@ void addCalibration(OpPassManager &passes, const PipelineOptions &options) {
 void addPrecision(OpPassManager &passes, const PipelineOptions &options) {
   passes.addPass(createAssignPrecision({.precision = precisionOf(options)}));
   passes.addPass(createFuseMaps());
+  passes.addPass(createSpreadNorms());
   passes.addPass(createSplitLargeProducts());
   passes.addPass(createStoreHardViews());
   passes.addPass(createNameOperations());

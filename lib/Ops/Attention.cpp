@@ -16,8 +16,8 @@ using enum Opcode;
 using enum Rule::Split;
 
 enum Axis : int64_t { Batch, Queries, Depth, Width, Keys, Group };
-/// The merge reads three operands for each part in one call, which gets slow and large beyond this.
-constexpr int64_t mostKeyParts = 24;
+/// The merge reads two operands for each part in one call, which gets slow and large beyond this.
+constexpr int64_t mostKeyParts = 64;
 
 /// With so few queries it pays to compute their scores again for each part of the values' width.
 constexpr int64_t mostQueriesToRepeat = 8;

@@ -1,4 +1,4 @@
-// A map, one of whose operands has a further first axis, of partial results that are added first.
+// A map, some of whose operands have a further first axis, of partial results that are added first.
 
 #include "Common/Parts.h"
 
@@ -9,17 +9,24 @@ namespace {
 /// One call reads every part, which gets slow and large beyond this.
 constexpr int64_t mostPartsInOneMap = 24;
 
-size_t summedOperand(const Task &task) {
-  return std::ranges::find(task.operands, task.results[0].shape.size() + 1,
-                           [](const TensorType &type) { return type.shape.size(); }) -
-         task.operands.begin();
+bool hasParts(const Task &task, size_t operand) {
+  return task.operands[operand].shape.size() == task.results[0].shape.size() + 1;
+}
+
+/// The number of parts, or 0.
+int64_t partsOf(const Task &task) {
+  for (size_t i = 0; i < task.operands.size(); ++i)
+    if (hasParts(task, i))
+      return task.operands[i].shape[0];
+  return 0;
 }
 
 void verifySumMap(const Task &task) {
-  size_t summed = summedOperand(task);
-  require(summed < task.operands.size(), "needs an operand with parts");
+  require(partsOf(task), "needs an operand with parts");
   Task plain = task;
-  plain.operands[summed].shape.erase(plain.operands[summed].shape.begin());
+  for (size_t i = 0; i < task.operands.size(); ++i)
+    if (Shape &shape = plain.operands[i].shape; hasParts(task, i) && shape[0] == partsOf(task))
+      shape.erase(shape.begin());
   map.verify(plain);
 }
 
@@ -29,16 +36,17 @@ std::vector<Tensor> evaluateSumMap(const Task &, Operands) {
 
 Rule sumMapRule(const Task &task, const Choice &form) {
   Rule rule = elementwiseRule(task, form);
-  size_t summed = summedOperand(task);
   rule.inner = std::ssize(rule.axes);
-  rule.axes.push_back({"parts", task.operands[summed].shape[0], Split::Never});
-  rule.operands[summed] = withInner(rule.operands[summed], rule.inner, false);
+  rule.axes.push_back({"parts", partsOf(task), Split::Never});
+  for (size_t i = 0; i < task.operands.size(); ++i)
+    if (hasParts(task, i))
+      rule.operands[i] = withInner(rule.operands[i], rule.inner, false);
   return rule;
 }
 
 std::optional<size_t> readsAnyBroadcast(const Task &, size_t) { return 0; }
 
-void addAsOneMap(Site &site, size_t summed) {
+void addAsOneMap(Site &site) {
   ScalarBuilder b;
   std::vector<Slot> inputs;
   std::vector<Id> arguments;
@@ -47,9 +55,9 @@ void addAsOneMap(Site &site, size_t summed) {
     return b.input(inputs.size() - 1, slot.layout.type);
   };
   for (const Slot &operand : site.operands) {
-    bool hasParts = arguments.size() == summed;
-    Id value = read(hasParts ? operand.at(0) : operand);
-    for (int64_t part = 1; hasParts && part < operand.block(0); ++part)
+    bool isSummed = hasParts(site.task, arguments.size());
+    Id value = read(isSummed ? operand.at(0) : operand);
+    for (int64_t part = 1; isSummed && part < operand.block(0); ++part)
       value = b.apply(Opcode::Add, value, read(operand.at(part)));
     arguments.push_back(value);
   }
@@ -57,23 +65,28 @@ void addAsOneMap(Site &site, size_t summed) {
 }
 
 void lowerSumMap(Site &site) {
-  size_t summed = summedOperand(site.task);
-  const Slot &parts = site.operands[summed];
   LocalProgram before = site.program;
   std::vector<Slot> inputs = site.operands;
-  bool sumsIntoResult =
-      site.results.size() == 1 && site.results[0].layout.type == parts.layout.type;
-  inputs[summed] = sumsIntoResult ? site.results[0] : site.scratch(parts.at(0).layout);
-  addSumOfParts(site, parts, inputs[summed]);
+  bool isResultFree = site.results.size() == 1;
+  int64_t parts = 0;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!hasParts(site.task, i))
+      continue;
+    const Slot &terms = site.operands[i];
+    bool sumsIntoResult =
+        site.results[0].layout.type == terms.layout.type && std::exchange(isResultFree, false);
+    inputs[i] = sumsIntoResult ? site.results[0] : site.scratch(terms.at(0).layout);
+    addSumOfParts(site, terms, inputs[i]);
+    parts += terms.block(0);
+  }
   addMap(site, site.task.program, inputs, site.results);
-  if (parts.block(0) <= mostPartsInOneMap)
-    site.tryInstead(before, [&] { addAsOneMap(site, summed); });
+  if (parts <= mostPartsInOneMap)
+    site.tryInstead(before, [&] { addAsOneMap(site); });
 }
 
 } // namespace
 
 const OpDefinition sum_map = {
-    // NOLINT(readability-identifier-naming): the op's mnemonic
     .verify = verifySumMap,
     .evaluate = evaluateSumMap,
     .narrowing = narrows<Narrowing::AsWritten>,
@@ -90,7 +103,8 @@ const OpDefinition sum_map = {
 
 } // namespace ops
 
-std::optional<Signature> fusedWithSum(const Signature &signature, size_t operand, int64_t parts) {
+std::optional<Signature> fusedWithSum(const Signature &signature, std::span<const size_t> operands,
+                                      int64_t parts) {
   Signature fused = signature;
   Task &task = fused.task;
   if (task.kind == TaskKind::Gelu)
@@ -98,8 +112,9 @@ std::optional<Signature> fusedWithSum(const Signature &signature, size_t operand
   else if (task.kind != TaskKind::Map)
     return std::nullopt;
   task.kind = TaskKind::SumMap;
-  fused.stored[operand] = task.operands[operand].shape =
-      ops::prefixed(parts, fused.stored[operand]);
+  for (size_t operand : operands)
+    fused.stored[operand] = task.operands[operand].shape =
+        ops::prefixed(parts, fused.stored[operand]);
   fused.finishes = true;
   return fused;
 }

@@ -96,6 +96,11 @@ PricedRoute Pricer::choose(const Step &step, const State &state, const Candidate
     router.addResidences(to, updates ? 0 : need.freeLayers, options);
   } else if (need.from == Need::From::Value) {
     router.addMoves(need.view, state.layoutOf(need.value), to, options);
+    if (need.servedIterations > 1 && isHoistable(router[to]))
+      for (PricedRoute &way : options) {
+        way.cycles /= need.servedIterations;
+        way.earlyPhase = way.latePhase = false;
+      }
   } else if (need.from == Need::From::Host) {
     // An input is live from the start, where earlier steps have left it only an even share. Much
     // more than that would also slow the host.

@@ -91,6 +91,7 @@ void Search::noteWaitingBytes() {
 
 void Search::findLastUses() {
   lastUse.assign(problem.values.size(), 0);
+  lastWrite = lastUse;
   std::vector<size_t> definition(problem.values.size(), 0);
   for (size_t index = 0; index < problem.nodes.size(); ++index) {
     const Node &node = problem.nodes[index];
@@ -110,6 +111,7 @@ void Search::findLastUses() {
     for (size_t result : node.results) {
       if (node.kind != Node::Kind::Carry)
         definition[result] = index;
+      lastWrite[result] = index;
       hasSource[result] = true;
       use(result);
       if (problem.values[result].layers > 1 && node.loop >= 0)
@@ -154,6 +156,10 @@ Step Search::stepFor(size_t index) {
       if (use.home)
         need.home = router.intern(*use.home);
       weights.push_back({index, step.needs.size(), bytes * value.layers});
+    } else if (node.kind == Node::Kind::Compute && value.layers == 1) {
+      for (int64_t loop = node.loop; loop >= 0 && lastWrite[use.value] < problem.loops[loop].first;
+           loop = problem.loops[loop].parent)
+        need.servedIterations *= problem.loops[loop].count;
     }
     step.needs.push_back(need);
     if (node.kind == Node::Kind::Compute)
@@ -172,6 +178,30 @@ int64_t Search::weightBytes() const {
   for (const Weight &weight : weights)
     bytes += weight.tileBytes;
   return bytes / problem.chipsInTurn;
+}
+
+// State that an update moves must move back, but only at the end, where the beam has lost sight of
+// the plans that left it alone.
+std::vector<const Candidate *> Search::updatesInPlace(const Step &step,
+                                                      const States &states) const {
+  if (step.kind != Node::Kind::Compute || step.isFinisher || step.needs.empty())
+    return {};
+  const Need &target = step.needs[0];
+  if (aliasingOf(step.catalogue->signature.task, 0) != Aliasing::Must || target.freeLayers ||
+      !target.isIdentity || target.from != Need::From::Value ||
+      problem.values[target.value].kind != Value::Kind::State)
+    return {};
+  // With many updates, it may pay to move it.
+  constexpr int64_t fewRows = 16;
+  if (fewRows * product(step.catalogue->signature.stored.back()) >
+      product(problem.values[target.value].type.shape))
+    return {};
+  std::vector<const Candidate *> candidates;
+  for (const State &state : states)
+    if (const Candidate *candidate = step.catalogue->reading(0, state.layoutOf(target.value));
+        candidate && !std::ranges::count(candidates, candidate))
+      candidates.push_back(candidate);
+  return candidates;
 }
 
 std::vector<const Candidate *> Search::candidatesFor(const Step &step, const Pin &pin,
@@ -194,7 +224,10 @@ std::vector<const Candidate *> Search::candidatesFor(const Step &step, const Pin
   }
   budget.room = room / step.layers / grain * grain;
 
-  std::vector<const Candidate *> candidates;
+  std::vector<const Candidate *> candidates =
+      pin == Pin{} ? updatesInPlace(step, states) : std::vector<const Candidate *>();
+  if (!candidates.empty())
+    return candidates;
   try {
     candidates = step.catalogue->propose(pin, budget);
   } catch (const Error &error) {
@@ -286,31 +319,43 @@ Search::States Search::finish(const Step &step, States states, Pricer &pricer) {
   return finished;
 }
 
-std::optional<size_t> Search::summedByNext(size_t index) const {
+std::vector<size_t> Search::summedByNext(size_t index) const {
   const Node &node = problem.nodes[index];
   if (node.kind != Node::Kind::Compute || node.task.kind != TaskKind::Contract ||
       node.finishPin != Pin{} || lastUse[node.results[0]] != index + 1 || index + 1 == steps.size())
-    return std::nullopt;
-  const Step &next = steps[index + 1];
-  auto reader = std::ranges::find(next.needs, node.results[0], &Need::value);
-  size_t operand = reader - next.needs.begin();
-  bool fuses = next.kind == Node::Kind::Compute && problem.nodes[index + 1].loop == node.loop &&
-               std::ranges::count(next.needs, node.results[0], &Need::value) == 1 &&
-               reader->isIdentity && problem.values[next.results[0]].kind != Value::Kind::State &&
-               fusedWithSum(next.catalogue->signature, operand, 2);
-  return fuses ? std::optional(operand) : std::nullopt;
+    return {};
+  const Node &next = problem.nodes[index + 1];
+  std::vector<size_t> readers;
+  int64_t elements = 0;
+  for (size_t i = 0; i < next.operands.size(); ++i) {
+    const Use &use = next.operands[i];
+    if (use.value != node.results[0])
+      continue;
+    if (!use.view.guards.empty() || use.view.shape() != next.task.results[0].shape)
+      return {};
+    readers.push_back(i);
+    elements += product(use.view.shape());
+  }
+  // No sum is taken twice.
+  bool fuses = next.kind == Node::Kind::Compute && next.loop == node.loop &&
+               elements <= product(node.task.results[0].shape) &&
+               problem.values[next.results[0]].kind != Value::Kind::State &&
+               fusedWithSum(steps[index + 1].catalogue->signature, readers, 2);
+  return fuses ? readers : std::vector<size_t>();
 }
 
-Search::States Search::advanceWithSum(const Step &step, size_t operand, States states,
-                                      Pricer &pricer) {
+Search::States Search::advanceWithSum(const Step &step, std::span<const size_t> operands,
+                                      States states, Pricer &pricer) {
   States next;
   for (const auto &[parts, group] : groupByParts(std::move(states))) {
     Step fused = step;
     if (parts) {
-      fused.catalogue = &catalogueOf(*fusedWithSum(step.catalogue->signature, operand, parts));
-      const Shape &shape = fused.catalogue->signature.stored[operand];
-      fused.needs[operand] = {.value = step.partialResults[0],
-                              .view = router.internView(IndexMap::identity(shape), {})};
+      fused.catalogue = &catalogueOf(*fusedWithSum(step.catalogue->signature, operands, parts));
+      for (size_t operand : operands) {
+        const IndexMap &view = problem.nodes[step.node].operands[operand].view;
+        fused.needs[operand] = {.value = step.partialResults[0],
+                                .view = router.internView(view.stacked(parts), {})};
+      }
     }
     std::ranges::move(advance(fused, problem.nodes[step.node].pin, group, pricer),
                       std::back_inserter(next));
@@ -326,9 +371,9 @@ State Search::searchAlong(const std::vector<Step> &all) {
     const Node &node = problem.nodes[step->node];
     if (step->kind == Node::Kind::Carry || node.layout || node.within) {
       states = keepLayout(*step, states, pricer);
-    } else if (std::optional<size_t> operand = summedByNext(step->node)) {
+    } else if (std::vector<size_t> summed = summedByNext(step->node); !summed.empty()) {
       states = advance(*step, node.pin, states, pricer);
-      states = advanceWithSum(*++step, *operand, std::move(states), pricer);
+      states = advanceWithSum(*++step, summed, std::move(states), pricer);
     } else {
       states = finish(*step, advance(*step, node.pin, states, pricer), pricer);
     }

@@ -29,16 +29,19 @@ private:
   Step stepFor(size_t node);
   void chooseStreams(std::vector<Step> &steps) const;
   void holdStreams(std::vector<Step> &steps) const;
+  /// If the step writes a few rows of state: the candidates that leave it where it lies.
+  std::vector<const Candidate *> updatesInPlace(const Step &step, const States &states) const;
   std::vector<const Candidate *> candidatesFor(const Step &step, const Pin &pin,
                                                const States &states, const Pricer &pricer);
   States advance(const Step &step, const Pin &pin, const States &states, Pricer &pricer);
   /// For a step whose result has its layout already.
   States keepLayout(const Step &step, const States &states, Pricer &pricer);
   States finish(const Step &step, States states, Pricer &pricer);
-  /// The operand by which the next node alone reads this one's result, if it could add its parts.
-  std::optional<size_t> summedByNext(size_t node) const;
+  /// The operands by which the next node alone reads this one's result, if it could add its parts.
+  std::vector<size_t> summedByNext(size_t node) const;
   /// For the step after such a node.
-  States advanceWithSum(const Step &step, size_t operand, States states, Pricer &pricer);
+  States advanceWithSum(const Step &step, std::span<const size_t> operands, States states,
+                        Pricer &pricer);
   State searchAlong(const std::vector<Step> &steps);
   Plan planOf(State last) const;
   /// Gives large resident sources the layouts that their chief uses would like. False if none has.
@@ -49,7 +52,7 @@ private:
   Router router;
   std::deque<Catalogue> catalogues;
   std::map<LayoutId, Candidate> givenLayouts;
-  std::vector<size_t> lastUse;
+  std::vector<size_t> lastUse, lastWrite;
   std::vector<bool> hasSource;
   std::vector<Step> steps;
   std::vector<Weight> weights;

@@ -52,7 +52,7 @@ struct Need {
   int64_t amount = 1;
   /// For a weight: where another program keeps it.
   LayoutId home = noLayout;
-  /// For a stream: the iterations that one delivery serves.
+  /// The iterations that one delivery of a stream, or one move of an unchanging value, can serve.
   int64_t servedIterations = 1;
   /// If not 0, the value is resident and may lie wherever suits this use. It has so many layers.
   int64_t freeLayers = 0;

@@ -141,6 +141,14 @@ def AssignPrecision : TilecPass<"assign-precision", "Graph", [
   }];
 }
 
+def SpreadNorms : TilecPass<"spread-norms", "Graph"> {
+  let summary = "Share out the norms of a few long rows";
+  let description = [{
+    The kernel gives each row to one tile, for which all others may have to wait. Sums and maps
+    spread like any other op. A norm that a plan pins stays whole.
+  }];
+}
+
 def SplitLargeProducts : TilecPass<"split-large-products", "Graph"> {
   let summary = "Cut products that would crowd the machine";
   let description = [{
@@ -251,6 +259,13 @@ def PlaceSideBySide : TilecPass<"place-side-by-side", "Mid"> {
   let description = [{
     The planner starts every grid at tile 0. Moved apart, independent ops can share a step, and no
     tile has to send to itself.
+  }];
+}
+
+def HoistMoves : TilecPass<"hoist-moves", "Mid"> {
+  let summary = "Bring small operands that a repeat does not change only once";
+  let description = [{
+    Such as a mask, or the angles of a rotary embedding.
   }];
 }
 

@@ -19,8 +19,8 @@ struct Choice {
   Shape gridOrder;
   /// Whether the innermost of them is rounded up to an even size, so that transfers can pair.
   bool paired = false;
-  /// The rule's other form: a product's first factor takes the weights' place, a reduction stores
-  /// its inner axis innermost, or a quantisation reads panels of 16.
+  /// The rule's other form: a product's first factor takes the weights' place, a reduction or a
+  /// merge stores its inner axis innermost, or a quantisation reads panels of 16.
   bool swap = false;
   /// Where the kernel leaves the element order open: the axis stored in panels, or -1, and their
   /// width.
@@ -99,9 +99,10 @@ Rule ruleFor(const Signature &signature, const Choice &form);
 /// The operation that turns `parts` partial results into the result.
 Signature finisherOf(const Signature &signature, int64_t parts);
 
-/// An elementwise operation that also adds up the `parts` partial results of one of its operands.
+/// An elementwise operation that also adds up the `parts` partial results of some of its operands.
 /// Nothing, if it cannot.
-std::optional<Signature> fusedWithSum(const Signature &signature, size_t operand, int64_t parts);
+std::optional<Signature> fusedWithSum(const Signature &signature, std::span<const size_t> operands,
+                                      int64_t parts);
 /// Whether what the task computes depends on where along this axis of its first result it does so.
 bool dependsOnPosition(const Task &task, size_t axis);
 

@@ -148,6 +148,9 @@ struct Route {
   std::optional<Layout> stage;
 };
 
+/// Whether an operand that does not change in a loop is brought only once, and then keeps its room.
+inline bool isHoistable(const Layout &operand) { return !operand.serial && operand.bytes() <= 512; }
+
 struct Rejection {
   std::string grid, reason;
   int64_t cycles = 0;

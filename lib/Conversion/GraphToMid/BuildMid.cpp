@@ -173,7 +173,7 @@ private:
     for (auto [i, use] : llvm::enumerate(node.operands)) {
       const Shape &stored = chosen.main.signature.stored[i];
       operands.push_back(stored.size() > use.view.digits.size()
-                             ? bring(placed[use.value], {.view = IndexMap::identity(stored)},
+                             ? bring(placed[use.value], {.view = use.view.stacked(stored[0])},
                                      chosen.main, i, Reason::PartialSums)
                              : bring(placed[use.value], use, chosen.main, i, Reason::Inputs));
     }

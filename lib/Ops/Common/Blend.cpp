@@ -6,10 +6,7 @@ namespace tilec::ops {
 
 using enum Opcode;
 
-/// Stands in for a maximum of −∞, so that subtracting it gives no NaN.
-static Id finite(ScalarBuilder &b, Id maximum) {
-  return b.apply(Max, maximum, b.number(F32, -FLT_MAX));
-}
+Id finite(ScalarBuilder &b, Id maximum) { return b.apply(Max, maximum, b.number(F32, -FLT_MAX)); }
 
 Id reciprocal(ScalarBuilder &b, Id sum, bool guarded) {
   Id zero = b.number(F32, 0), inverse = b.apply(Div, b.number(F32, 1), sum);

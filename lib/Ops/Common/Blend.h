@@ -6,6 +6,8 @@
 /// Normalising a softmax, and joining softmaxes that were taken over parts of a row.
 namespace tilec::ops {
 
+/// Stands in for a maximum of −∞, so that subtracting it gives no NaN.
+Id finite(ScalarBuilder &b, Id maximum);
 /// 1 / sum. With `guarded`, the sum of a row that is all masked gives 0.
 Id reciprocal(ScalarBuilder &b, Id sum, bool guarded);
 /// The same on the host. A row of −∞ has become zeros, which an infinity turns into NaN.

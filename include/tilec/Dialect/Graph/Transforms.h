@@ -19,6 +19,7 @@ void orientStorage(mlir::ModuleOp module);
 void nameOperations(mlir::func::FuncOp function);
 void scaleQueries(mlir::func::FuncOp function, Precision precision);
 void assignPrecision(mlir::ModuleOp module, Precision precision);
+void spreadNorms(mlir::func::FuncOp function);
 void splitLargeProducts(mlir::func::FuncOp function);
 void storeHardViews(mlir::func::FuncOp function);
 void splitConstants(mlir::ModuleOp module);

@@ -9,6 +9,7 @@ namespace tilec::mid {
 /// stacks or nests.
 void dealLayers(mlir::ModuleOp module);
 void placeSideBySide(mlir::ModuleOp module);
+void hoistMoves(mlir::func::FuncOp function);
 void loopOverChunks(mlir::ModuleOp module);
 
 } // namespace tilec::mid

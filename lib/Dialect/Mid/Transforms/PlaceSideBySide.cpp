@@ -2,6 +2,7 @@
 #include "tilec/Dialect/Mid/IR/MidOps.h"
 #include "tilec/Dialect/Mid/Transforms.h"
 #include "tilec/Layout/MoveCost.h"
+#include "tilec/Ops/LocalProgram.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
 using namespace mlir;
@@ -11,6 +12,39 @@ namespace {
 
 /// Values, and the names of resident tensors, that must keep their places relative to each other.
 using Classes = llvm::EquivalenceClasses<const void *>;
+
+bool isSlowAndSmall(Operation *op, const Target &target) {
+  constexpr int64_t manyPhases = 5000;
+  if (!isa<ComputeOp>(op) || layoutOf(op->getResult(0)).points > target.tiles / 4)
+    return false;
+  auto layoutsOf = [](ValueRange values) { return llvm::map_to_vector(values, layoutOf); };
+  return localProgram(cast<ComputeOp>(op).getSignature().task, layoutsOf(op->getOperands()),
+                      layoutsOf(op->getResults()), target)
+             .cycles(target) > manyPhases;
+}
+
+/// Slow ops that read a value where it lies would take turns on its tiles, so all but one get a
+/// copy.
+DenseSet<Operation *> copyForSlowReaders(ModuleOp module, const Target &target) {
+  DenseSet<Operation *> copies;
+  DenseSet<Value> taken;
+  module.walk([&](ComputeOp op) {
+    if (op->getNumOperands() != 1)
+      return;
+    Value value = op->getOperand(0);
+    if (value.hasOneUse() || !layoutOf(value).replicas.empty() || layoutOf(value).isPadded() ||
+        layoutOf(value).serial || !isSlowAndSmall(op, target) || taken.insert(value).second)
+      return;
+    OpBuilder ops(op);
+    auto whole = graph::IndexMapAttr::get(op.getContext(), IndexMap::identity(shapeOf(value)));
+    auto copy = RedistributeOp::create(ops, op.getLoc(), value.getType(), Reason::Layout, value,
+                                       ops.getArrayAttr(whole), 0, 0);
+    setOrigin(copy, originOf(op));
+    op->setOperand(0, copy);
+    copies.insert(copy);
+  });
+  return copies;
+}
 
 bool staysOnItsTiles(RedistributeOp op, size_t source, const Target &target) {
   const Layout &from = layoutOf(op.getSources()[source]), &to = layoutOf(op);
@@ -66,9 +100,11 @@ void placeSideBySide(ModuleOp module) {
   graph::StateGroups state(module);
   Classes classes;
   SmallVector<Value> values;
+  DenseSet<Operation *> copies = copyForSlowReaders(module, target);
   for (func::FuncOp function : programsOf(module))
     function.walk<WalkOrder::PreOrder>([&](Operation *op) {
-      joinValuesOf(op, target, state, classes);
+      if (!copies.contains(op))
+        joinValuesOf(op, target, state, classes);
       llvm::append_range(values, op->getResults());
       if (auto repeat = dyn_cast<RepeatOp>(op))
         llvm::append_range(values, repeat.getBody()->getArguments());
