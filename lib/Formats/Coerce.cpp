@@ -5,6 +5,7 @@
 #include "tilec/Support/Text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -4,6 +4,7 @@
 #include "tilec/Support/Text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cassert>

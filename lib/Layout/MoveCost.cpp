@@ -115,6 +115,11 @@ MoveCost estimate(const Move &move, const Target &target) {
     shard.point += (cut.parts() - 1 - std::exchange(part, cut.parts() - 1)) * cut.pointStride;
     cost = dearerOf(cost, costOfReceiving(move, shard, target));
   }
+  // Unpacking differs most from shard to shard, as their rows fall on the source's.
+  constexpr int64_t muchCopying = 4000, moreShards = 4;
+  if (cost.copyCycles > muchCopying && !move.view.guards.empty())
+    for (const Shard &other : sampleShards(to, moreShards))
+      cost = dearerOf(cost, costOfReceiving(move, other, target));
   if (cost.free)
     return {.free = true};
 

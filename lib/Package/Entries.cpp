@@ -3,6 +3,7 @@
 #include "tilec/Support/Text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -4,6 +4,7 @@
 #include "tilec/Target/KernelDefinition.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -6,6 +6,7 @@
 #include "tilec/Target/Timing.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace tilec::planner {
 
@@ -102,23 +103,51 @@ Plan Planner::solve(const Policy &policy) {
   return plan;
 }
 
-Plan Planner::refine(Policy policy, int64_t capacity, int64_t tableReserve) {
+int64_t Planner::tableExcessOf(const Plan &plan, const Room &room) const {
+  const Target &target = problem.target;
+  return target.memoryBase + reservedBytesOf(plan) + room.tableReserve - target.region1Base;
+}
+
+// Prices rise in large steps, and the first that makes a plan fit may be far more than it takes.
+Plan Planner::relax(Plan fitting, Plan overflowing, const Room &room) {
+  constexpr int mostHalvings = 2;
+  constexpr double leastGap = 1.03;
+  for (int round = 0;
+       round < mostHalvings && fitting.estimate.cycles > leastGap * overflowing.estimate.cycles;
+       ++round) {
+    Policy between = fitting.policy;
+    between.residentPrice = std::sqrt(between.residentPrice * overflowing.policy.residentPrice);
+    between.tablePrice = std::sqrt(between.tablePrice * overflowing.policy.tablePrice);
+    between.transientBytes =
+        std::midpoint(between.transientBytes, overflowing.policy.transientBytes);
+    Plan plan = solve(between);
+    if (bytesOf(plan) > room.capacity || tableExcessOf(plan, room) > 0)
+      overflowing = std::move(plan);
+    else if (plan.estimate.cycles <= fitting.estimate.cycles)
+      fitting = std::move(plan);
+    else
+      break;
+  }
+  return fitting;
+}
+
+Plan Planner::refine(Policy policy, const Room &room) {
   const Target &target = problem.target;
   std::optional<Plan> best;
   int64_t bestExcess = 0;
   for (int round = 0; round < mostRounds; ++round) {
     Plan plan = solve(policy);
     Estimate estimate = plan.estimate;
-    int64_t tableExcess =
-        target.memoryBase + reservedBy(estimate, target) + tableReserve - target.region1Base;
-    int64_t excess = bytesOf(plan) - capacity;
+    int64_t tableExcess = tableExcessOf(plan, room), excess = bytesOf(plan) - room.capacity;
+    if (excess <= 0 && tableExcess <= 0)
+      return best ? relax(std::move(plan), std::move(*best), room) : plan;
     bool hasHelped = !best || std::max(excess, tableExcess) < bestExcess;
     if (hasHelped) {
       bestExcess = std::max(excess, tableExcess);
       best = std::move(plan);
     }
     // A step that overruns its budget has no smaller layout, and a smaller budget only misleads.
-    if (bestExcess <= 0 || (!hasHelped && estimate.transientBytes > policy.transientBytes))
+    if (!hasHelped && estimate.transientBytes > policy.transientBytes)
       break;
 
     // Tables have a limit of their own.
@@ -131,11 +160,10 @@ Plan Planner::refine(Policy policy, int64_t capacity, int64_t tableReserve) {
     }
     // Replicated weights go first, then short transfers and large blocks together.
     int64_t leanest = search->weightBytes() * (policy.weightsPerChip ? target.chips : 1);
-    if (policy.residentBytes >= 0)
-      leanest = std::min(leanest, policy.residentBytes);
-    bool pinsMuch = estimate.residentBytes > withPadding(leanest) + excess / 2;
+    bool pinsMuch =
+        policy.residentBytes < 0 && estimate.residentBytes > withPadding(leanest) + excess / 2;
     // No price helps an operation that is too large in any layout.
-    if (!pinsMuch && estimate.transientBytes > capacity)
+    if (!pinsMuch && estimate.transientBytes > room.capacity)
       break;
     policy.tablePrice *= tableExcess > 0 ? 1 : pinsMuch ? 1.5 : 2.5;
     // What a pinned weight saves on the links dwarfs what it saves on a chip, so follow the cycles.
@@ -154,8 +182,8 @@ Plan Planner::refine(Policy policy, int64_t capacity, int64_t tableReserve) {
 
 Plan Planner::fit(bool stream, int64_t reserve, int64_t tableReserve) {
   const Target &target = problem.target;
-  int64_t capacity = target.memoryLimit - target.memoryBase - reserve;
-  int64_t data = dataBytes(capacity, target), weights = search->weightBytes();
+  Room room{target.memoryLimit - target.memoryBase - reserve, tableReserve};
+  int64_t data = dataBytes(room.capacity, target), weights = search->weightBytes();
   if (!stream) {
     Policy policy{.weightsPerChip = !problem.sharesWeights &&
                                     double(weights * target.chips) < copyShare * double(data)};
@@ -164,7 +192,7 @@ Plan Planner::fit(bool stream, int64_t reserve, int64_t tableReserve) {
     policy.tablePrice = double(resident) < ampleShare * double(data) ? ample : scarce;
     policy.residentPrice = policy.tablePrice / double(problem.chipsInTurn);
     if (!needsStreaming())
-      return refine(policy, capacity, tableReserve);
+      return refine(policy, room);
     policy.residentPrice = policy.tablePrice = prohibitive;
     return solve(policy);
   }
@@ -172,7 +200,7 @@ Plan Planner::fit(bool stream, int64_t reserve, int64_t tableReserve) {
   // Room for blocks is room that weights lose, so try a few ways to share it.
   std::optional<Plan> best;
   auto rank = [&](const Plan &plan) {
-    return std::pair(std::max<int64_t>(0, bytesOf(plan) - capacity), plan.estimate.cycles);
+    return std::pair(std::max<int64_t>(0, bytesOf(plan) - room.capacity), plan.estimate.cycles);
   };
   // A resident byte keeps a weight's byte off the chip, and against a long run memory is worth
   // more.
@@ -181,8 +209,7 @@ Plan Planner::fit(bool stream, int64_t reserve, int64_t tableReserve) {
   double residentPrice = std::max(tablePrice, hostPrice);
   auto tryWith = [&](int64_t transient) {
     int64_t resident = (data - transient) * 15 / 16;
-    Plan plan =
-        refine({transient, resident, residentPrice, tablePrice, false}, capacity, tableReserve);
+    Plan plan = refine({transient, resident, residentPrice, tablePrice, false}, room);
     if (!best || rank(plan) < rank(*best))
       best = std::move(plan);
   };

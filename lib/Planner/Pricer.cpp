@@ -15,6 +15,17 @@ constexpr double overflowPrice = 1e6;
 constexpr int64_t phaseCycles = timing::exchange(0);
 constexpr int64_t bytesPerCall = 64, bytesPerEnd = tableEntryBytes(1) - tableEntryBytes(0);
 
+/// What `hoist-moves` will make of the route of a value that a loop does not change.
+void hoist(PricedRoute &way, const Layout &operand, int64_t iterations) {
+  if (!isHoistable(operand) && !operand.serial)
+    return;
+  int64_t eachTime = operand.serial ? way.chunkCycles : 0;
+  way.cycles = eachTime + (way.cycles - eachTime) / iterations;
+  way.earlyPhase = false;
+  way.latePhase = operand.serial;
+  way.landingBytes = operand.serial ? 0 : way.landingBytes;
+}
+
 } // namespace
 
 bool Pricer::isTransient(size_t value) const {
@@ -96,11 +107,9 @@ PricedRoute Pricer::choose(const Step &step, const State &state, const Candidate
     router.addResidences(to, updates ? 0 : need.freeLayers, options);
   } else if (need.from == Need::From::Value) {
     router.addMoves(need.view, state.layoutOf(need.value), to, options);
-    if (need.servedIterations > 1 && isHoistable(router[to]))
-      for (PricedRoute &way : options) {
-        way.cycles /= need.servedIterations;
-        way.earlyPhase = way.latePhase = false;
-      }
+    for (PricedRoute &way : options)
+      if (need.servedIterations > 1)
+        hoist(way, router[to], need.servedIterations);
   } else if (need.from == Need::From::Host) {
     // An input is live from the start, where earlier steps have left it only an even share. Much
     // more than that would also slow the host.
@@ -171,6 +180,14 @@ Pricer::Quote Pricer::quote(const Step &step, const State &state, const Candidat
   int64_t room = policy.transientBytes - liveBytes(state) - step.waitingBytes;
   for (LayoutId operand : candidate.operands)
     room -= router[operand].replicas.empty() ? 0 : router.bytes(operand);
+  // The stages of chunks last while the kernels run, and share what those leave.
+  if (candidate.choice.chunks > 1) {
+    int64_t stages = 0;
+    for (size_t i = 0; i < step.needs.size(); ++i)
+      stages += router[candidate.operands[i]].serial && step.needs[i].from == Need::From::Value;
+    room -= candidate.scratchBytes + router.bytes(candidate.results[0]);
+    room /= std::max<int64_t>(1, stages);
+  }
 
   Quote quote{.cycles = candidate.cycles, .calls = candidate.calls};
   quote.ways.reserve(step.needs.size());

@@ -4,6 +4,7 @@
 #include "tilec/Target/Timing.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace tilec::planner {
@@ -20,11 +21,17 @@ Layout cutInto(Layout layout, int64_t pieces, const Target &target) {
   });
 
   std::vector<bool> visited(layout.axes.size(), false);
-  for (int64_t axis : layout.order) {
+  for (int64_t axis : Shape(layout.order)) {
+    AxisLayout &cut = layout.axes[axis];
+    // A tile holds its piece of every chunk, so with many of them a whole panel is too much.
+    if (visited[axis] && pieces > 1 && layout.serial && axis != layout.order.back()) {
+      cut.block =
+          std::max<int64_t>(1, std::exchange(cut.panel, 0) / std::bit_floor(uint64_t(pieces)));
+      layout.order.erase(std::ranges::find(layout.order, axis));
+    }
     if (visited[axis] || pieces == 1)
       break;
     visited[axis] = true;
-    AxisLayout &cut = layout.axes[axis];
     int64_t unit = cut.panel                     ? cut.panel
                    : axis == layout.order.back() ? 8 / sizeOf(layout.type)
                                                  : 1;
@@ -48,8 +55,8 @@ std::vector<Layout> stagesFor(const Layout &layout, const Target &target) {
   int64_t tiles = layout.points > target.tiles ? target.totalTiles() : target.tiles;
   int64_t most = tiles / layout.shardCount(), bytes = layout.storage().chunkBytes;
   std::vector<Layout> stages;
-  for (int64_t pieceBytes : {64, 1024, 2048, 4096}) {
-    if (pieceBytes < 1024 && !layout.serial && bytes > 4096)
+  for (int64_t pieceBytes : {64, 256, 1024, 2048, 4096}) {
+    if (pieceBytes < 1024 && !layout.serial && (bytes > 4096 || pieceBytes > 64))
       continue;
     for (int64_t pieces = std::clamp<int64_t>(bytes / pieceBytes, 1, most);;
          pieces -= 1 + pieces / 16) {

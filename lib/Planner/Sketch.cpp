@@ -12,6 +12,8 @@ constexpr double mergeCyclesPerByte = 0.6;
 /// Each link carries about a third of the partial results that cross chips.
 constexpr double partialsOnALink = 1.0 / 3;
 
+constexpr int64_t smallestPiece = 96;
+
 int64_t shardBytes(const Rule::Access &access, const Choice &choice) {
   int64_t bytes = sizeOf(access.type);
   for (int64_t axis : access.axes)
@@ -83,7 +85,11 @@ Sketch sketch(const Signature &signature, const Rule &rule, const Choice &choice
       cycles = choice.chunks == 1 ? std::min(cycles, pinned) : cycles;
     }
     total.cycles += cycles;
-    total.bytes += bytes + (passes > 1 && !budget.isWeight[i] ? int64_t(spread) : 0);
+    total.bytes += bytes;
+    // Its stage holds every chunk, each of which is cut only so finely.
+    if (passes > 1 && !budget.isWeight[i])
+      total.bytes += choice.chunks * std::max(ceilDiv(bytes * shards, target.totalTiles()),
+                                              std::min(bytes, smallestPiece));
   }
 
   int64_t resultBytes = shardBytes(rule.results[0], choice);

@@ -6,6 +6,7 @@
 #include "tilec/Target/Timing.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

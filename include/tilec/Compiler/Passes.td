@@ -263,9 +263,10 @@ def PlaceSideBySide : TilecPass<"place-side-by-side", "Mid"> {
 }
 
 def HoistMoves : TilecPass<"hoist-moves", "Mid"> {
-  let summary = "Bring small operands that a repeat does not change only once";
+  let summary = "Move what a repeat does not change only once";
   let description = [{
-    Such as a mask, or the angles of a rotary embedding.
+    Small operands, such as a mask or the angles of a rotary embedding, and the stages of those that
+    are read in chunks, such as the keys in a loop over queries.
   }];
 }
 

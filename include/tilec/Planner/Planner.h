@@ -35,7 +35,13 @@ public:
   int64_t reservedBytesOf(const Plan &plan) const;
 
 private:
-  Plan refine(Policy policy, int64_t capacity, int64_t tableReserve);
+  struct Room {
+    int64_t capacity = 0, tableReserve = 0;
+  };
+
+  int64_t tableExcessOf(const Plan &plan, const Room &room) const;
+  Plan refine(Policy policy, const Room &room);
+  Plan relax(Plan fitting, Plan overflowing, const Room &room);
 
   const Problem &problem;
   std::unique_ptr<Search> search;

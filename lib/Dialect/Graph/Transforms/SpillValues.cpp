@@ -16,7 +16,8 @@ constexpr int mostRoundsOfCopies = 5;
 
 class Spiller {
 public:
-  Spiller(func::FuncOp function, const HostPlaces &places) : function(function), places(places) {}
+  Spiller(func::FuncOp function, const HostPlaces &places, int64_t pieceBytes)
+      : function(function), places(places), pieceBytes(pieceBytes) {}
 
   void run() {
     SmallVector<Operation *> all;
@@ -71,7 +72,13 @@ private:
         elements += product(distinct.shape());
       }
       bool loadsParts = parts.size() == operands.size() && elements <= product(shapeOf(base));
-      Value whole = loadsParts ? nullptr : load(base, place, op);
+      Value whole = loadedRows.lookup(base);
+      // A small piece is worth keeping for its other readers.
+      if (!whole && base.getDefiningOp<SliceOp>() && elements >= product(shapeOf(base)) &&
+          4 * bytesOf(typeOf(base)) <= pieceBytes)
+        whole = loadedRows[base] = load(base, place, op);
+      else if (!whole && !loadsParts)
+        whole = load(base, place, op);
       for (auto [number, operand] : llvm::enumerate(operands)) {
         Term term = termOf(operand->get());
         operand->set(whole
@@ -139,6 +146,8 @@ private:
 
   func::FuncOp function;
   const HostPlaces &places;
+  int64_t pieceBytes;
+  DenseMap<Value, Value> loadedRows;
 };
 
 /// The largest groups of state, until the rest leave half the room.
@@ -189,7 +198,7 @@ void spillValues(ModuleOp module, int64_t liveBytes, int64_t pieceBytes) {
           copied.push_back(&slice->getOpOperand(0));
       });
       if (copied.empty() || round == mostRoundsOfCopies) {
-        Spiller(function, places).run();
+        Spiller(function, places, pieceBytes).run();
         spills = places.spills;
         break;
       }

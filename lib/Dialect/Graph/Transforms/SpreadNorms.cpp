@@ -12,9 +12,9 @@ using enum Opcode;
 using enum ScalarType;
 using Id = ScalarBuilder::Id;
 
-/// What each statistic costs when it is spread: five calls and two phases, and each value's way
+/// What each statistic costs when it is spread: four calls and a phase more, and each value's way
 /// through f32.
-constexpr int64_t cyclesForAStatistic = 4500, cyclesForAValue = 30;
+constexpr int64_t cyclesForAStatistic = 3300, cyclesForAValue = 30;
 
 bool isWorthSpreading(const Task &norm, const Target &target) {
   const auto &[type, shape] = norm.results[0];
@@ -42,6 +42,8 @@ public:
       Id x = deviation(b, centred.size());
       return b.apply(Mul, x, x);
     });
+    if (centred.size() == 1)
+      squares = joinWithProducer(squares, centred[0]);
     Value scale = map("scale", sumOfRows(squares, "squares"), [&](ScalarBuilder &b) {
       return b.apply(Rsqrt, b.apply(Add, mean(b, b.input(0, F32)), b.number(F32, task.factor)));
     });
@@ -76,6 +78,32 @@ private:
     ScalarBuilder b;
     return named(role, builder.map(b.finish({body(b)}), operands, shapeOf(operands[0]))[0]);
   }
+  /// If a map gives x, it can give the squares in the same call. Updates `x`.
+  Value joinWithProducer(Value squares, Value &x) {
+    auto producer = x.getDefiningOp<MapOp>(), square = squares.getDefiningOp<MapOp>();
+    if (!producer || !square || producer.getNumResults() != 1 ||
+        producer->getBlock() != norm->getBlock())
+      return squares;
+    ScalarBuilder b;
+    std::vector<Id> inputs;
+    for (auto [number, operand] : llvm::enumerate(producer.getInputs()))
+      inputs.push_back(b.input(number, elementOf(operand)));
+    std::vector<Id> results = b.splice(producer.getProgram().getValue(), inputs);
+    results.push_back(b.splice(square.getProgram().getValue(), results)[0]);
+
+    OpBuilder::InsertionGuard guard(builder.ops);
+    builder.ops.setInsertionPoint(producer);
+    Task both = taskOf(producer);
+    both.program = b.finish(results);
+    both.results.push_back(typeOf(squares));
+    Values values = builder.task(both, Values(producer.getInputs()));
+    values[0].getDefiningOp()->setDiscardableAttrs(producer->getDiscardableAttrDictionary());
+    values[0].getDefiningOp()->setLoc(producer.getLoc());
+    x.replaceAllUsesWith(values[0]);
+    x = values[0];
+    return values[1];
+  }
+
   Value sumOfRows(Value x, StringRef role) {
     return named(role, builder.task({.kind = TaskKind::Reduce, .results = {{F32, {shape[0]}}}},
                                     builder.group(x, {{1}, {0}}))[0]);
@@ -107,6 +135,7 @@ void spreadNorms(func::FuncOp function) {
       return {};
     return {Spreader(op, builder).run()};
   });
+  tidy(function);
 }
 
 } // namespace tilec::graph

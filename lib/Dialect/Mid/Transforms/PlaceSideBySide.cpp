@@ -23,32 +23,13 @@ bool isSlowAndSmall(Operation *op, const Target &target) {
              .cycles(target) > manyPhases;
 }
 
-/// Slow ops that read a value where it lies would take turns on its tiles, so all but one get a
-/// copy.
-DenseSet<Operation *> copyForSlowReaders(ModuleOp module, const Target &target) {
-  DenseSet<Operation *> copies;
-  DenseSet<Value> taken;
-  module.walk([&](ComputeOp op) {
-    if (op->getNumOperands() != 1)
-      return;
-    Value value = op->getOperand(0);
-    if (value.hasOneUse() || !layoutOf(value).replicas.empty() || layoutOf(value).isPadded() ||
-        layoutOf(value).serial || !isSlowAndSmall(op, target) || taken.insert(value).second)
-      return;
-    OpBuilder ops(op);
-    auto whole = graph::IndexMapAttr::get(op.getContext(), IndexMap::identity(shapeOf(value)));
-    auto copy = RedistributeOp::create(ops, op.getLoc(), value.getType(), Reason::Layout, value,
-                                       ops.getArrayAttr(whole), 0, 0);
-    setOrigin(copy, originOf(op));
-    op->setOperand(0, copy);
-    copies.insert(copy);
-  });
-  return copies;
-}
-
 bool staysOnItsTiles(RedistributeOp op, size_t source, const Target &target) {
   const Layout &from = layoutOf(op.getSources()[source]), &to = layoutOf(op);
   if (std::min(from.points, to.points) > target.tiles / 2)
+    return false;
+  // Slow ops that read one value would take turns on its tiles.
+  if (op.getSources().size() == 1 && !op.getSources()[0].hasOneUse() && op->hasOneUse() &&
+      isSlowAndSmall(*op->user_begin(), target))
     return false;
   return op.getSources().size() > 1 ||
          (!to.serial && estimate({from, op.getView(source), to}, target).load == 0);
@@ -100,11 +81,9 @@ void placeSideBySide(ModuleOp module) {
   graph::StateGroups state(module);
   Classes classes;
   SmallVector<Value> values;
-  DenseSet<Operation *> copies = copyForSlowReaders(module, target);
   for (func::FuncOp function : programsOf(module))
     function.walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (!copies.contains(op))
-        joinValuesOf(op, target, state, classes);
+      joinValuesOf(op, target, state, classes);
       llvm::append_range(values, op->getResults());
       if (auto repeat = dyn_cast<RepeatOp>(op))
         llvm::append_range(values, repeat.getBody()->getArguments());

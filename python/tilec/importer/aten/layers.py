@@ -20,7 +20,7 @@ from tilec.importer.linalg.windows import Slide
 Sizes = Sequence[Size]
 
 # Each tap that is rounded apart is a product of its own, and takes room for code.
-MOST_TAPS_APART = 64
+MOST_TAPS_APART = 128
 
 
 @lowers("mm bmm mm.dtype bmm.dtype _int_mm")
