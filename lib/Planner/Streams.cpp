@@ -29,7 +29,8 @@ void Search::chooseStreams(std::vector<Step> &all) const {
   holdStreams(all);
 }
 
-// A loop whose iterations all read the same weights can have them sent once, if there is room.
+// A loop whose iterations all read the same weights can have them sent once, if there is room. Only
+// an innermost loop does, since those inside it would need that room more.
 void Search::holdStreams(std::vector<Step> &all) const {
   constexpr int64_t shareOfRoom = 3;
   Shape heldBytes(problem.loops.size(), 0);
@@ -38,6 +39,7 @@ void Search::holdStreams(std::vector<Step> &all) const {
     const Value &value = problem.values[need.value];
     int64_t number = problem.nodes[weight.node].loop, bytes = weight.tileBytes / value.layers;
     if (need.from != Need::From::Stream || number < 0 || number == value.loop ||
+        std::ranges::count(problem.loops, number, &Loop::parent) ||
         heldBytes[number] + bytes > policy.transientBytes / shareOfRoom)
       continue;
     const Loop &loop = problem.loops[number];
