@@ -32,9 +32,11 @@ Shipment land(const Nest &nest, int64_t landingOffset) {
   for (const CopyLoop &loop : unpack.loops)
     if (!loop.point && loop.source % 4)
       forced = std::abs(loop.source);
+  // The more runs there are, the more their table entries matter.
+  int64_t smallGap = nest.runs() > 1024 ? 32 : 16;
   std::vector<CopyLoop *> apart;
   for (CopyLoop &loop : unpack.loops) {
-    if (loop.point || std::abs(loop.source) > std::max(forced, high - low + 16))
+    if (loop.point || std::abs(loop.source) > std::max(forced, high - low + smallGap))
       apart.push_back(&loop);
     else
       (loop.source < 0 ? low : high) += loop.source * (loop.count - 1);

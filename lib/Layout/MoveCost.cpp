@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace tilec {
 
@@ -50,6 +49,24 @@ MoveCost dearerOf(const MoveCost &a, const MoveCost &b) {
           std::max(a.calls, b.calls),
           std::max(a.landingBytes, b.landingBytes),
           a.free && b.free};
+}
+
+Shard lastAlong(const Layout &layout, Shard shard, size_t axis) {
+  const AxisLayout &cut = layout.axes[axis];
+  shard.point += (cut.parts() - 1 - shard.parts[axis]) * cut.pointStride;
+  shard.parts[axis] = cut.parts() - 1;
+  return shard;
+}
+
+/// Some from all over the grid, and some from each of its edges.
+std::vector<Shard> variedShards(const Move &move) {
+  constexpr int64_t inside = 24, onAnEdge = 4;
+  const Layout &to = move.destination;
+  std::vector<Shard> shards = sampleShards(to, inside);
+  for (size_t axis = 0; axis < to.axes.size() && to.shardCount() > inside; ++axis)
+    for (int64_t i = 0; i < onAnEdge && to.axes[axis].parts() > 1; ++i)
+      shards.push_back(lastAlong(to, shards[i * inside / onAnEdge], axis));
+  return shards;
 }
 
 /// How many receivers' worth of data the busiest sender sends.
@@ -100,7 +117,7 @@ int64_t MoveCost::cycles() const {
   return copyCycles + std::max(makespan, linkCycles);
 }
 
-MoveCost estimate(const Move &move, const Target &target) {
+MoveCost estimate(const Move &move, const Target &target, bool isThorough) {
   const Layout &to = move.destination;
   Shard shard = typicalShard(move);
   MoveCost cost = costOfReceiving(move, shard, target);
@@ -109,16 +126,10 @@ MoveCost estimate(const Move &move, const Target &target) {
     cost = dearerOf(cost, costOfReceiving(move, to.shard(to.shardCount() - 1), target));
   }
   // Where rows do not end on a word, those that hold their ends may have to copy them.
-  if (!to.order.empty() && to.axes[to.order.back()].extent * sizeOf(to.type) % 8) {
-    const AxisLayout &cut = to.axes[to.order.back()];
-    int64_t &part = shard.parts[to.order.back()];
-    shard.point += (cut.parts() - 1 - std::exchange(part, cut.parts() - 1)) * cut.pointStride;
-    cost = dearerOf(cost, costOfReceiving(move, shard, target));
-  }
-  // Unpacking differs most from shard to shard, as their rows fall on the source's.
-  constexpr int64_t muchCopying = 4000, moreShards = 4;
-  if (cost.copyCycles > muchCopying && !move.view.guards.empty())
-    for (const Shard &other : sampleShards(to, moreShards))
+  if (!to.order.empty() && to.axes[to.order.back()].extent * sizeOf(to.type) % 8)
+    cost = dearerOf(cost, costOfReceiving(move, lastAlong(to, shard, to.order.back()), target));
+  if (isThorough && !cost.free)
+    for (const Shard &other : variedShards(move))
       cost = dearerOf(cost, costOfReceiving(move, other, target));
   if (cost.free)
     return {.free = true};

@@ -16,14 +16,19 @@ constexpr int64_t phaseCycles = timing::exchange(0);
 constexpr int64_t bytesPerCall = 64, bytesPerEnd = tableEntryBytes(1) - tableEntryBytes(0);
 
 /// What `hoist-moves` will make of the route of a value that a loop does not change.
-void hoist(PricedRoute &way, const Layout &operand, int64_t iterations) {
+void hoist(PricedRoute &way, const Layout &operand, int64_t sourceBytes, int64_t iterations) {
   if (!isHoistable(operand) && !operand.serial)
     return;
   int64_t eachTime = operand.serial ? way.chunkCycles : 0;
   way.cycles = eachTime + (way.cycles - eachTime) / iterations;
   way.earlyPhase = false;
+  way.servedIterations = iterations;
   way.latePhase = operand.serial;
-  way.landingBytes = operand.serial ? 0 : way.landingBytes;
+  if (!operand.serial)
+    return;
+  // The stage takes the place of its source.
+  way.stageBytes = std::max<int64_t>(0, way.stageBytes - sourceBytes);
+  way.landingBytes = 0;
 }
 
 } // namespace
@@ -109,7 +114,7 @@ PricedRoute Pricer::choose(const Step &step, const State &state, const Candidate
     router.addMoves(need.view, state.layoutOf(need.value), to, options);
     for (PricedRoute &way : options)
       if (need.servedIterations > 1)
-        hoist(way, router[to], need.servedIterations);
+        hoist(way, router[to], router.bytes(state.layoutOf(need.value)), need.servedIterations);
   } else if (need.from == Need::From::Host) {
     // An input is live from the start, where earlier steps have left it only an even share. Much
     // more than that would also slow the host.

@@ -11,6 +11,8 @@ namespace tilec::planner {
 
 namespace {
 
+constexpr int layoutBits = 24;
+
 /// `layout` without replicas, and with each shard cut into about `pieces` contiguous stretches.
 Layout cutInto(Layout layout, int64_t pieces, const Target &target) {
   // Axes that cross chips stay outermost, so that the multicast stays on its chip.
@@ -88,19 +90,44 @@ int32_t Router::internView(const IndexMap &view, const Shape &offsets) {
   return int32_t(found - views.begin());
 }
 
+MoveCost Router::costOf(MoveId move, bool isThorough) const {
+  constexpr MoveId mask = (1 << layoutBits) - 1;
+  const auto &[view, offsets] = views[move >> 2 * layoutBits];
+  return estimate(
+      {entries[move >> layoutBits & mask].layout, view, entries[move & mask].layout, offsets},
+      target, isThorough);
+}
+
+Router::Surcharge Router::check(MoveId move) {
+  Prices &known = prices.at(move);
+  if (std::exchange(known.isChecked, true))
+    return {};
+  checked.push_back(&known);
+  if (!known.thorough)
+    known.thorough = costOf(move, /*isThorough=*/true);
+  return {known.thorough->cycles() - known.quick.cycles(), known.thorough->ends - known.quick.ends};
+}
+
+void Router::forgetChecks() {
+  for (Prices *known : std::exchange(checked, {}))
+    known->isChecked = false;
+}
+
 PricedRoute Router::direct(int32_t view, LayoutId from, LayoutId to) {
-  auto [entry, isNew] =
-      costs.try_emplace(uint64_t(view) << 48 | uint64_t(from) << 24 | uint64_t(to));
-  MoveCost &cost = entry->second;
+  MoveId move = (MoveId(view) << layoutBits | MoveId(from)) << layoutBits | MoveId(to);
+  auto [entry, isNew] = prices.try_emplace(move);
+  Prices &known = entry->second;
   hits += !isNew;
   if (isNew)
-    cost = estimate({(*this)[from], views[view].first, (*this)[to], views[view].second}, target);
+    known.quick = costOf(move, /*isThorough=*/false);
+  const MoveCost &cost = known.isChecked ? *known.thorough : known.quick;
   return {.cycles = cost.cycles(),
           .ends = cost.ends,
           .calls = cost.calls,
           .landingBytes = cost.landingBytes,
           .operandBytes = cost.free ? 0 : bytes(to),
-          .latePhase = cost.load > 0};
+          .latePhase = cost.load > 0,
+          .move = move};
 }
 
 const std::vector<Router::Stage> &Router::stagesOf(LayoutId to) {
@@ -146,6 +173,7 @@ void Router::addMoves(int32_t view, LayoutId from, LayoutId to, std::vector<Pric
     whole.calls += first.calls;
     whole.landingBytes += first.landingBytes;
     whole.earlyPhase = first.latePhase;
+    whole.move = first.move;
     out.push_back(whole);
   }
 }

@@ -10,6 +10,8 @@
 namespace tilec::planner {
 
 using LayoutId = int32_t;
+/// A view, and the layouts on either side.
+using MoveId = uint64_t;
 constexpr LayoutId noLayout = -1;
 
 /// One way to bring an operand to its kernel.
@@ -25,6 +27,9 @@ struct PricedRoute {
   int64_t stageBytes = 0, landingBytes = 0, operandBytes = 0, residentBytes = 0;
   /// Whether it needs the phase before the operation's own, and that one.
   bool earlyPhase = false, latePhase = false;
+  /// The move out of a value's own layout, if there is one.
+  std::optional<MoveId> move = {};
+  int64_t servedIterations = 1;
 };
 
 /// Prices moves between layouts, and remembers each answer. Layouts and views go by number.
@@ -39,6 +44,12 @@ public:
   int32_t internView(const IndexMap &view, const Shape &offsets);
 
   PricedRoute direct(int32_t view, LayoutId from, LayoutId to);
+  struct Surcharge {
+    int64_t cycles = 0, ends = 0;
+  };
+  /// Prices a move thoroughly from now on, and returns what that adds to its price so far.
+  Surcharge check(MoveId move);
+  void forgetChecks();
   /// Each way that is not clearly worse than another.
   void addMoves(int32_t view, LayoutId from, LayoutId to, std::vector<PricedRoute> &out);
   /// Past `mostBytes` of a tile, an input arrives in a stage.
@@ -68,6 +79,7 @@ private:
     size_t operator()(const Layout &layout) const { return hashOf(layout); }
   };
 
+  MoveCost costOf(MoveId move, bool isThorough) const;
   const std::vector<Stage> &stagesOf(LayoutId to);
   PricedRoute fromStage(const Stage &stage, LayoutId to) const;
 
@@ -75,7 +87,13 @@ private:
   std::deque<Entry> entries;
   std::unordered_map<Layout, LayoutId, LayoutHash> ids;
   std::vector<std::pair<IndexMap, Shape>> views;
-  std::unordered_map<uint64_t, MoveCost> costs;
+  struct Prices {
+    MoveCost quick;
+    std::optional<MoveCost> thorough = {};
+    bool isChecked = false;
+  };
+  std::unordered_map<MoveId, Prices> prices;
+  std::vector<Prices *> checked;
 };
 
 } // namespace tilec::planner

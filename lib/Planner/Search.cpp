@@ -382,6 +382,39 @@ State Search::searchAlong(const std::vector<Step> &all) {
   return std::move(states[0]);
 }
 
+// Prices come from a shard or two, and a search is drawn to those that are too low. So the moves of
+// its plan are priced again, and it is repeated while that tells.
+State Search::searchAndCheck(const std::vector<Step> &all) {
+  constexpr int mostSearches = 4;
+  constexpr double tolerance = 0.015;
+  constexpr int64_t tableTolerance = 8192;
+  std::optional<State> best;
+  for (int search = 0; search < mostSearches; ++search) {
+    State state = searchAlong(all);
+    double cycles = 0;
+    int64_t tables = 0;
+    std::map<MoveId, Router::Surcharge> surcharges;
+    for (const Decision *step = state.last.get(); step; step = step->previous.get())
+      for (const PricedRoute &way : step->ways) {
+        if (!way.move)
+          continue;
+        auto [more, ends] = surcharges.emplace(*way.move, router.check(*way.move)).first->second;
+        cycles += double(more * all[step->node].iterations / way.servedIterations);
+        tables += tableEntryBytes(ends) - tableEntryBytes(0);
+      }
+    bool holds = cycles <= tolerance * state.estimate.cycles && tables <= tableTolerance;
+    state.estimate.cycles += cycles;
+    state.estimate.tableEntries += tables;
+    state.score += cycles + double(tables) * policy.tablePrice;
+    if (!best || state.score < best->score)
+      std::swap(best ? *best : best.emplace(), state);
+    unwind(std::move(state.last));
+    if (holds)
+      break;
+  }
+  return std::move(*best);
+}
+
 Plan Search::planOf(State last) const {
   Plan plan{policy, std::vector<NodePlan>(steps.size()), last.estimate, tried, router.hits};
   plan.estimate.residentBytes /= problem.chipsInTurn;
@@ -398,12 +431,14 @@ Plan Search::run(const Policy &newPolicy) {
   policy = newPolicy;
   std::vector<Step> all = steps;
   chooseStreams(all);
-  State plain = searchAlong(all);
+  // What earlier runs have checked must not change this one's plan.
+  router.forgetChecks();
+  State plain = searchAndCheck(all);
   double score = plain.score;
   Plan best = planOf(std::move(plain));
   if (!suggestSourceLayouts(all))
     return best;
-  State suited = searchAlong(all);
+  State suited = searchAndCheck(all);
   bool isBetter = suited.score < score;
   Plan other = planOf(std::move(suited));
   return isBetter ? other : best;

@@ -43,6 +43,7 @@ private:
   States advanceWithSum(const Step &step, std::span<const size_t> operands, States states,
                         Pricer &pricer);
   State searchAlong(const std::vector<Step> &steps);
+  State searchAndCheck(const std::vector<Step> &steps);
   Plan planOf(State last) const;
   /// Gives large resident sources the layouts that their chief uses would like. False if none has.
   bool suggestSourceLayouts(std::vector<Step> &steps);

@@ -22,6 +22,12 @@ struct Decision {
   bool isFinisher = false;
 };
 
+/// Frees a chain of decisions one at a time, since its destructors would recurse.
+inline void unwind(std::shared_ptr<const Decision> last) {
+  while (last && last.use_count() == 1)
+    last = last->previous;
+}
+
 /// The decision with its layouts spelled out, and the reasons why its rivals lost.
 Placement placementOf(const Decision &decision, const Router &router);
 

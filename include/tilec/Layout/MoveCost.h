@@ -21,7 +21,8 @@ struct MoveCost {
 };
 
 /// Looks at a few shards only, so its time does not depend on the number of tiles.
-MoveCost estimate(const Move &move, const Target &target);
+/// If `isThorough`, from a few dozen.
+MoveCost estimate(const Move &move, const Target &target, bool isThorough = false);
 
 } // namespace tilec
 

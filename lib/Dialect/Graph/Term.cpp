@@ -89,7 +89,8 @@ bool looksConstant(Value value) {
     if (auto slice = dyn_cast<SliceOp>(op); slice && slice.getCount() > mostLayers)
       return false;
     if (seen.insert(op).second)
-      llvm::append_range(stack, llvm::reverse(op->getOperands()));
+      for (Value operand : llvm::reverse(op->getOperands()))
+        stack.push_back(operand);
   }
   return true;
 }

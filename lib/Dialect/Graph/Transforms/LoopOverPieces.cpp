@@ -56,9 +56,13 @@ public:
         return;
       int own = waiting[&*root];
       waiting.erase(&*root);
-      if (own == mostLevels || largestValueOf(&*root) <= pieceBytes)
+      // A map that is not quite too large is still better off in the loop that feeds it.
+      if (own == mostLevels || largestValueOf(&*root) <= pieceBytes / (isa<MapOp>(*root) ? 4 : 1))
         continue;
       std::optional<Separable> region = bestRegion(&*root, /*grows=*/true);
+      auto isLarge = [&](Operation *op) { return largestValueOf(op) > pieceBytes; };
+      if (region && llvm::none_of(region->members, isLarge))
+        continue;
       if (!region) {
         if (auto repeat = dyn_cast<RepeatOp>(*root))
           run(*repeat.getBody(), own);
@@ -80,9 +84,11 @@ public:
   }
 
   void wrap(const Separable &region) const {
+    // The rows of a norm reach a product in short runs, whose tables are almost as large again.
+    constexpr int64_t weightOfRows = 4;
     int64_t bytes = 0;
     for (Operation *op : region.members)
-      bytes = std::max(bytes, largestValueOf(op));
+      bytes = std::max(bytes, largestValueOf(op) * (isa<NormOp>(op) ? weightOfRows : 1));
     region.wrapInLoop(pieceSizeFor(region, bytes, pieceBytes));
   }
 

@@ -62,7 +62,8 @@ std::string weightNameOf(Value constant) {
         return stemOf(resource.getRawHandle().getKey()).str();
     if (isa<ConcatOp>(op) && op->getNumOperands() <= 4 && seen.size() < 16)
       return joinNames(llvm::map_to_vector(op->getOperands(), weightNameOf));
-    llvm::append_range(stack, llvm::reverse(op->getOperands()));
+    for (Value operand : llvm::reverse(op->getOperands()))
+      stack.push_back(operand);
   }
   return "";
 }
@@ -75,7 +76,7 @@ void nameOperations(func::FuncOp function) {
     taken[nameOf(op)] = 1;
     positions.try_emplace(op, positions.size());
   });
-  for (Operation &op : llvm::make_pointee_range(positions.keys())) {
+  for (Operation &op : llvm::make_pointee_range(llvm::make_first_range(positions))) {
     if (constants.contains(&op) || !nameOf(&op).empty() || (!isTask(&op) && !isa<ConcatOp>(op)))
       continue;
     // Without a weight or a module of its own, an op is named after the one that it follows.

@@ -33,7 +33,8 @@ void weigh(Turn &turn, const Target &target) {
 
   auto repeat = dyn_cast<RepeatOp>(turn.ops[0]);
   int64_t mostElements = 0;
-  for (auto constant : llvm::map_range(constants, llvm::CastTo<ConstantOp>)) {
+  for (Operation *op : constants) {
+    auto constant = cast<ConstantOp>(op);
     const Layout &layout = layoutOf(constant);
     ArrayAttr layers = constant.getLayers();
     double share = constant.getResidence() == Residence::Pinned
