@@ -13,7 +13,6 @@ add_compile_options(-O2 -ffp-contract=off -Wall -Wextra -Wno-unused-parameter
 add_compile_definitions(TILEC_VERSION="${PROJECT_VERSION}")
 
 if(TILEC_SELF_CONTAINED)
-  add_compile_options(-ffunction-sections -fdata-sections)
   # libgcc comes first for its conversions of f16, which the shared one of an old system lacks.
   add_link_options(-static-libstdc++ LINKER:--gc-sections,--exclude-libs=ALL,--strip-all -lgcc)
 endif()

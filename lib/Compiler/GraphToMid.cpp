@@ -2,7 +2,6 @@
 
 #include "ModulePass.h"
 #include "Strategies.h"
-#include "llvm/ADT/ScopeExit.h"
 
 using namespace mlir;
 
@@ -24,7 +23,8 @@ struct GraphToMid : WithDialects<impl::GraphToMidBase<GraphToMid>> {
                     [&](OpPassManager &passes, ModuleOp candidate) {
                       // MLIR nests a pipeline only on an op inside the one at hand.
                       module.push_back(candidate);
-                      llvm::scope_exit detach([&] { candidate->remove(); });
+                      auto detach = [](Operation *op) { op->remove(); };
+                      std::unique_ptr<Operation, decltype(detach)> visitor(candidate);
                       runOrThrow(&getContext(), [&] { return runPipeline(passes, candidate); });
                     }};
     auto [given, file] = planOf(module);

@@ -275,7 +275,9 @@ private:
         Forecast forecast = contest.enter(strategy);
         if (!fits(forecast))
           continue;
-        bool isLast = !forecast->isCramped || (best && forecast->cycles >= best->cycles);
+        // Smaller pieces would have streamed weights sent round the chips more often.
+        bool isLast = !forecast->isCramped || (streams && machine.chips > 1) ||
+                      (best && forecast->cycles >= best->cycles);
         if (isLast && contest.settle())
           break;
         best = forecast;

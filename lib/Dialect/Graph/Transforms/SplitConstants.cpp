@@ -101,7 +101,7 @@ llvm::MapVector<Operation *, RepeatOp> findConstants(func::FuncOp function) {
 } // namespace
 
 DenseSet<Operation *> constantOpsOf(func::FuncOp function) {
-  return {llvm::from_range, findConstants(function).keys()};
+  return {llvm::from_range, llvm::make_first_range(findConstants(function))};
 }
 
 void splitConstants(ModuleOp module) {
