@@ -74,13 +74,18 @@ def findings(tilec: Path, seed: int) -> Iterator[Finding]:
     quicker = cycles(flags=f"{linked} --set link_bytes_per_cycle=68")
     yield finding("faster links", quicker / cycles(flags=linked))
     if problem.has_batch:
-        yield finding("twice the batch", cycles(replace(problem, sizes=(2 * rows, *others))) / own / 2)
+        yield finding(
+            "twice the batch", cycles(replace(problem, sizes=(2 * rows, *others))) / own / 2
+        )
     yield finding("the estimate", 1 + abs(stats["estimated_cycles"] / own - 1))
 
     cramped = f"--tiles {chance.randint(2, 8)}"
     smaller = replace(problem, sizes=tuple(size - chance.randint(0, 20) for size in problem.sizes))
     if stats_of(tilec, problem, cramped)["fits"]:
-        yield finding("a smaller problem fits", 1 if stats_of(tilec, smaller, cramped)["fits"] else float("inf"))
+        yield finding(
+            "a smaller problem fits",
+            1 if stats_of(tilec, smaller, cramped)["fits"] else float("inf"),
+        )
 
 
 def main() -> int:

@@ -54,7 +54,9 @@ class Function:
 
     def text(self, result: Value) -> str:
         head = f"func.func @main(%x: {self.input.type}) -> {result.type} {{"
-        return "\n".join([*self.weights, head, *self.lines, f"  return {result.name} : {result.type}", "}"])
+        return "\n".join(
+            [*self.weights, head, *self.lines, f"  return {result.name} : {result.type}", "}"]
+        )
 
 
 def feed_forward(f: Function, x: Value, hidden: int) -> Value:

@@ -64,7 +64,10 @@ bool Contest::settle() {
         winnersForecast = std::min(winnersForecast, entrant.strategy.mesh.isPipeline()
                                                         ? double(attempt.cycles)
                                                         : double(attempt.findings.estimatedCycles));
-      judge(std::move(attempt));
+      if (!attempt.findings.memory.fits && attempt.mid && entrant.strategy == leanest->second)
+        leanestAttempt = {entrant.strategy, std::move(attempt)};
+      else
+        judge(std::move(attempt));
     } catch (const Error &error) {
       if (!entrant.strategy.mesh.isPipeline() && entrant.strategy.mesh.replicas == 1)
         throw;
@@ -84,6 +87,8 @@ bool Contest::replay(const Strategy &strategy, const planner::Policy &policy) {
 Attempt Contest::finish(const Strategy &plainest) {
   if (settle())
     return std::move(*winner);
+  if (leanestAttempt && leanestAttempt->first == leanest->second)
+    return std::move(leanestAttempt->second);
   return Fitter(lowerer, graph, leanest ? leanest->second : plainest)
       .run(std::nullopt, /*lastResort=*/!lowerer.options.isProbe);
 }

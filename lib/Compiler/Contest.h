@@ -43,6 +43,7 @@ private:
   double winnersForecast = INFINITY;
   /// The strategy that needs least memory, with its bytes.
   std::optional<std::pair<int64_t, Strategy>> leanest;
+  std::optional<std::pair<Strategy, Attempt>> leanestAttempt;
 };
 
 } // namespace tilec

@@ -1,4 +1,5 @@
 #include "Job.h"
+#include "tilec/Package/Walk.h"
 #include "tilec/Support/Log.h"
 #include "tilec/Support/Parallel.h"
 
@@ -127,7 +128,7 @@ std::string textOf(const Part &part) {
 }
 
 std::string shortageText(const MemoryUse &memory, const Part &largest) {
-  if (memory.peakTileBytes > memory.capacity)
+  if (memory.peakTileBytes > memory.capacity && memory.regionOverflow < memory.shortfall)
     return fmt::format("the most room goes to {}; its smallest plan needs {} bytes a tile, and "
                        "there are {} ({} short)",
                        largest.name, withCommas(memory.peakTileBytes), withCommas(memory.capacity),
@@ -145,6 +146,38 @@ std::string valuesText(llvm::ArrayRef<Buffer> values) {
   return llvm::join(llvm::map_range(values.take_front(3), text), ", ");
 }
 
+/// Of the operations that no loop holds, how many there are and the first few.
+std::pair<size_t, std::string> unrolledOperationsOf(const Program &program) {
+  llvm::SetVector<int32_t> origins;
+  std::vector<Shape> repeats = enclosingRepeats(program);
+  for (auto [step, around] : llvm::zip(program.steps, repeats))
+    if (const auto *compute = std::get_if<ComputeStep>(&step); compute && around.empty())
+      for (const TileCall &call : compute->calls)
+        if (call.origin >= 0)
+          origins.insert(call.origin);
+  auto name = [&](int32_t origin) {
+    return "'" + printable(program.operations[origin].name) + "'";
+  };
+  return {origins.size(),
+          llvm::join(llvm::map_range(origins.getArrayRef().take_front(3), name), ", ")};
+}
+
+/// Empty, unless it is the length of the program that crowds region 0.
+std::string noLoopText(const Lowered &lowered) {
+  constexpr size_t manyOperations = 300;
+  if (!lowered.memory.regionOverflow || !lowered.image)
+    return "";
+  auto [count, names] =
+      unrolledOperationsOf(lowered.image->executable.programs[lowered.memory.program]);
+  if (count < manyOperations)
+    return "";
+  return fmt::format(
+      "\n  note: no loop formed around {} operations ({}, …), so each has its own code and tables"
+      "\n  note: layers form a loop only if they follow one another, with the same operations, "
+      "shapes and types",
+      withCommas(int64_t(count)), names);
+}
+
 } // namespace
 
 Error explainOverflow(const Job &job, const Lowered &lowered) {
@@ -152,7 +185,7 @@ Error explainOverflow(const Job &job, const Lowered &lowered) {
   std::vector<Part> parts = partsOf(memory);
   Peak peak = peakOf(lowered);
   // Weights, state, code and tables belong to the whole model, and to no one operation.
-  bool isFull = memory.peakTileBytes > memory.capacity;
+  bool isFull = memory.peakTileBytes > memory.capacity && memory.regionOverflow < memory.shortfall;
   bool blamesOperation = !peak.operation.name.empty() &&
                          (isFull ? parts[0].name == transients : !memory.regionOverflow);
 
@@ -165,6 +198,8 @@ Error explainOverflow(const Job &job, const Lowered &lowered) {
     text += "\n  note: that plan already streams weights from the host";
   if (!peak.values.empty() && (blamesOperation || memory.arenaBytes > memory.shortfall))
     text += "\n  note: the largest values at the peak are " + valuesText(peak.values);
+  if (std::string why = noLoopText(lowered); !why.empty())
+    return Error(text + why, ExitCode::DoesNotFit, job.source);
   std::string remedies = checkedRemedies(job.options, memory);
   text += remedies.empty() ? "\n  note: neither a narrower precision nor a few more chips would be "
                              "enough; try a smaller batch or length"

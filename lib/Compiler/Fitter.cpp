@@ -122,9 +122,9 @@ Fitter::Forecast Fitter::forecast() {
   if (mesh.isPipeline())
     forecast.cycles *=
         double(mesh.microbatches + mesh.stages - 1) / double(mesh.microbatches * mesh.stages);
-  forecast.hasTooMuchCode =
-      machine.memoryBase + machine.runtimeBytes + codeBytes(machine, estimate.calls / 2) >
-      machine.region1Base;
+  int64_t codeRoom = machine.region1Base - machine.memoryBase - machine.runtimeBytes;
+  forecast.hasMuchCode = codeBytes(machine, estimate.calls) > codeRoom * 3 / 4;
+  forecast.hasTooMuchCode = codeBytes(machine, estimate.calls / 4) > codeRoom;
   forecast.mayFit = forecast.bytes <= capacity + capacity / 8;
   forecast.isCramped =
       double(estimate.transientBytes) > crampedShare * double(policy.transientBytes);
@@ -184,6 +184,8 @@ Attempt Fitter::run(std::optional<planner::Policy> saved, bool lastResort) {
     const MemoryUse &memory = latest.findings.memory;
     int64_t estimate = planner->bytesOf(plan);
     bool isLast = attempt == mostAttempts || (!saved && estimate > capacity - reserve);
+    // No plan has fewer calls.
+    isLast |= memory.regionOverflow > memory.tableBytes / 2 && memory.codeBytes > memory.tableBytes;
     if (memory.fits || (isLast && (!lastResort || memory.shortfall <= leastShortfall)))
       return latest;
     if (isLast)

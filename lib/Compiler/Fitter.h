@@ -15,6 +15,8 @@ struct Strategy {
   Economy economy = {};
   /// Whether the host sends some of the weights on each run.
   bool streams = false;
+
+  bool operator==(const Strategy &) const = default;
 };
 
 /// One plan, and how it fared.
@@ -50,8 +52,11 @@ public:
     /// Of a tile.
     int64_t bytes = 0, residentBytes = 0;
     bool mayFit = false;
-    /// Whether more room for values would make it quicker, and whether its code cannot fit.
-    bool isCramped = false, hasTooMuchCode = false;
+    /// Whether more room for values would make it quicker.
+    bool isCramped = false;
+    /// Whether its calls fill most of region 0, and whether they would overflow it even if small
+    /// ops shared out the tiles.
+    bool hasMuchCode = false, hasTooMuchCode = false;
     planner::Policy policy;
   };
   Forecast forecast();

@@ -141,7 +141,7 @@ private:
       auto more = llvm::lower_bound(counts, 2 * strategy.mesh.microbatches);
       // Each microbatch has the weights streamed again, which no room repays.
       bool isRoomy = fits(latest) && (!latest->isCramped || strategy.streams);
-      if (!latest || isRoomy || latest->hasTooMuchCode || more == counts.end())
+      if (!latest || isRoomy || latest->hasMuchCode || more == counts.end())
         break;
       strategy.mesh.microbatches = *more;
       latest = contest.enter(strategy);
@@ -180,7 +180,7 @@ private:
     return isBusy;
   }
 
-  /// Returns whether the model has more code than any strategy could hold.
+  /// Returns whether code is what crowds the model, which neither streaming nor pieces would help.
   bool tryResident(const Strategy &plain) {
     if (asked || hasPins || machine.chips == 1) {
       // Grids are pinned for one chip or for all.
@@ -188,7 +188,7 @@ private:
           given.chipsTakeTurns.value_or(true))
         contest.enter({{.stages = machine.chips}, plain.economy});
       Forecast forecast = enterWithMicrobatches(plain, /*essential=*/true);
-      return forecast && forecast->hasTooMuchCode;
+      return forecast && forecast->hasMuchCode;
     }
 
     Forecast previous;

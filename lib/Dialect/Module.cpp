@@ -99,6 +99,18 @@ Interface interfaceOf(func::FuncOp function) {
       portsOf(function.getResultTypes().drop_back(stateIn(function.getResAttrsAttr())), "output")};
 }
 
+Port portOf(func::FuncOp function, bool isInput, uint64_t number) {
+  if (auto fields = function->getAttrOfType<DictionaryAttr>(interfaceAttr))
+    if (auto ports = fields.getAs<ArrayAttr>(isInput ? "inputs" : "outputs");
+        ports && number < ports.size())
+      return fromAttribute<Port>(ports[number]);
+  Interface interface = interfaceOf(function);
+  const std::vector<Port> &ports = isInput ? interface.inputs : interface.outputs;
+  if (number >= ports.size())
+    fail("there is no port {}", number);
+  return ports[number];
+}
+
 void setInterface(func::FuncOp function, const Interface &interface) {
   function->setAttr(interfaceAttr, toAttribute(function.getContext(), interface));
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-
+#include <cmath>
 #include <set>
 
 namespace tilec {
@@ -286,6 +286,8 @@ std::vector<Choice> proposeChoices(const Signature &signature, const Pin &pin, c
                                                               : isProduct       ? 2
                                                                                 : 4);
   size_t ofAKind = isProduct ? productsOfAKind : othersOfAKind * longest / mostOthers;
+  longest = size_t(std::ceil(double(longest) * budget.breadth));
+  ofAKind = size_t(std::ceil(double(ofAKind) * budget.breadth));
   for (const Proposal &proposal : proposals)
     if (lengths[proposal.chipAxis] < longest && taken[proposal.kind]++ < ofAKind) {
       ++lengths[proposal.chipAxis];

@@ -16,6 +16,8 @@ struct Budget {
   /// Whether programs with fewer rows stream the same weights to several chips. Swapped factors
   /// would put those rows in panels, too few to give each chip its share of the weights.
   bool sharesStreams = false;
+  /// The share of the usual number of choices that is wanted.
+  double breadth = 1;
   /// For each operand, whether it is a weight that is stored for this use alone.
   std::vector<bool> isWeight;
 

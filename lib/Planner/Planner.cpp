@@ -147,7 +147,9 @@ Plan Planner::refine(Policy policy, const Room &room) {
       best = std::move(plan);
     }
     // A step that overruns its budget has no smaller layout, and a smaller budget only misleads.
-    if (!hasHelped && estimate.transientBytes > policy.transientBytes)
+    // Nor does any price save calls.
+    if ((!hasHelped && estimate.transientBytes > policy.transientBytes) ||
+        tableExcess > tableBytes(target, estimate.tableEntries))
       break;
 
     // Tables have a limit of their own.

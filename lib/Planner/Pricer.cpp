@@ -41,12 +41,25 @@ bool Pricer::diesAt(const Step &step, size_t value) const {
   return value >= problem.values.size() || lastUse[value] <= step.node;
 }
 
+int64_t Pricer::transientBytes(size_t value, LayoutId layout) const {
+  return isTransient(value)
+             ? router.bytes(layout) * (value < lastUse.size() ? problem.values[value].layers : 1)
+             : 0;
+}
+
 int64_t Pricer::liveBytes(const State &state) const {
-  int64_t bytes = 0;
+  int64_t bytes = state.finishedBytes;
   for (auto [value, layout] : state.live)
-    if (isTransient(value))
-      bytes += router.bytes(layout) * (value < lastUse.size() ? problem.values[value].layers : 1);
+    bytes += transientBytes(value, layout);
   return bytes;
+}
+
+void Pricer::retire(State &state, const std::function<bool(size_t)> &isFinished) const {
+  std::erase_if(state.live, [&](const std::pair<size_t, LayoutId> &entry) {
+    bool goes = isFinished(entry.first);
+    state.finishedBytes += goes ? transientBytes(entry.first, entry.second) : 0;
+    return goes;
+  });
 }
 
 double Pricer::lowerBound(const Step &step, const Candidate &candidate) const {
@@ -228,7 +241,9 @@ Pricer::Quote Pricer::quote(const Step &step, const State &state, const Candidat
 
 State Pricer::apply(const Step &step, const State &state, const Candidate &candidate,
                     Quote quote) const {
-  State next{state.score + quote.score, state.estimate};
+  State next{.score = state.score + quote.score,
+             .estimate = state.estimate,
+             .finishedBytes = state.finishedBytes};
   Estimate &estimate = next.estimate;
   estimate.cycles += double(quote.cycles * step.iterations);
   estimate.peakNode = quote.peakBytes > estimate.transientBytes ? step.node : estimate.peakNode;

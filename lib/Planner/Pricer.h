@@ -25,9 +25,12 @@ public:
   Quote quote(const Step &step, const State &state, const Candidate &candidate);
   State apply(const Step &step, const State &state, const Candidate &candidate, Quote quote) const;
   int64_t liveBytes(const State &state) const;
+  /// Keeps of these live values only their bytes.
+  void retire(State &state, const std::function<bool(size_t)> &isFinished) const;
 
 private:
   bool diesAt(const Step &step, size_t value) const;
+  int64_t transientBytes(size_t value, LayoutId layout) const;
   bool isTransient(size_t value) const;
   /// Whether the kernels update an operand in place that must also stay as it is.
   bool needsCopy(const Step &step, size_t operand, const PricedRoute &way) const;

@@ -8,6 +8,8 @@ namespace {
 
 /// Partial plans that go on from each step. Three times as many gave the benchmarks nothing.
 constexpr size_t beamWidth = 48;
+/// With more different operations than this the search narrows, so that it still ends in seconds.
+constexpr double operationsInFull = 160, leastBreadth = 1. / 8;
 /// Decisions of each step that the report shows.
 constexpr size_t rivalsKept = 5;
 
@@ -27,11 +29,11 @@ void sortByScore(std::vector<State> &states) {
 }
 
 /// Keeps the best plan for each set of live layouts, and the best few of those.
-void prune(std::vector<State> &states) {
+void prune(std::vector<State> &states, size_t width) {
   sortByScore(states);
   std::vector<State> kept;
   for (State &state : states)
-    if (kept.size() < beamWidth && !std::ranges::count(kept, state.live, &State::live))
+    if (kept.size() < width && !std::ranges::count(kept, state.live, &State::live))
       kept.push_back(std::move(state));
   states = std::move(kept);
 }
@@ -62,6 +64,7 @@ Search::Search(const Problem &problem)
   findLastUses();
   for (size_t node = 0; node < problem.nodes.size(); ++node)
     steps.push_back(stepFor(node));
+  breadth = std::clamp(operationsInFull / double(catalogues.size() + 1), leastBreadth, 1.0);
 
   noteWaitingBytes();
   std::ranges::stable_sort(weights, {}, [&](const Weight &weight) {
@@ -118,6 +121,7 @@ void Search::findLastUses() {
         lastUse[result] = std::max(lastUse[result], problem.loops[node.loop].last);
     }
   }
+  lastRead = lastUse;
   for (size_t value = 0; value < lastUse.size(); ++value)
     if (problem.values[value].isOutput)
       lastUse[value] = problem.nodes.size();
@@ -211,7 +215,9 @@ std::vector<const Candidate *> Search::candidatesFor(const Step &step, const Pin
   // Rounding lets operations with about the same room share a shortlist.
   constexpr int64_t grain = 8192;
   int64_t room = policy.transientBytes - step.waitingBytes - pricer.liveBytes(states[0]);
-  Budget budget{.residentPrice = policy.residentPrice, .weightsPerChip = policy.weightsPerChip};
+  Budget budget{.residentPrice = policy.residentPrice,
+                .weightsPerChip = policy.weightsPerChip,
+                .breadth = breadth};
   for (const Need &need : step.needs) {
     budget.isWeight.push_back(need.from == Need::From::Weight || need.from == Need::From::Stream);
     if (need.from == Need::From::Stream) {
@@ -377,7 +383,12 @@ State Search::searchAlong(const std::vector<Step> &all) {
     } else {
       states = finish(*step, advance(*step, node.pin, states, pricer), pricer);
     }
-    prune(states);
+    for (State &state : states)
+      pricer.retire(state, [&](size_t value) {
+        return value < lastRead.size() && lastRead[value] <= step->node &&
+               problem.values[value].isOutput;
+      });
+    prune(states, size_t(beamWidth * breadth));
   }
   return std::move(states[0]);
 }

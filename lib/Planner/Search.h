@@ -53,7 +53,9 @@ private:
   Router router;
   std::deque<Catalogue> catalogues;
   std::map<LayoutId, Candidate> givenLayouts;
-  std::vector<size_t> lastUse, lastWrite;
+  /// An output is used to the end, though no node may read it.
+  std::vector<size_t> lastUse, lastRead, lastWrite;
+  double breadth = 1;
   std::vector<bool> hasSource;
   std::vector<Step> steps;
   std::vector<Weight> weights;

@@ -39,6 +39,8 @@ struct State {
   /// The values that are yet to be used, with their layouts.
   std::vector<std::pair<size_t, LayoutId>> live;
   std::shared_ptr<const Decision> last;
+  /// Of the outputs that only wait for the end. Their layouts no longer matter.
+  int64_t finishedBytes = 0;
 
   LayoutId layoutOf(size_t value) const {
     auto found = std::ranges::find(live, value, &std::pair<size_t, LayoutId>::first);

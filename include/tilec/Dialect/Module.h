@@ -57,6 +57,8 @@ TILEC_RECORD(Interface, size, inputs, outputs, operations, entry);
 
 /// Without the attribute, the ports are the function's arguments and results.
 Interface interfaceOf(mlir::func::FuncOp function);
+/// One port, without reading all the others. Throws if there is none.
+Port portOf(mlir::func::FuncOp function, bool isInput, uint64_t number);
 void setInterface(mlir::func::FuncOp function, const Interface &interface);
 /// Creates an empty function, without arguments, to take the place of `function` one level down,
 /// and moves the builder into it.

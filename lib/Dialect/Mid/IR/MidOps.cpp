@@ -71,11 +71,7 @@ void verifyPort(Operation *op, bool isInput, uint64_t port, const IndexMap &view
   auto function = dyn_cast<func::FuncOp>(op->getParentOp());
   if (!function)
     fail("must lie directly in a function");
-  Interface interface = interfaceOf(function);
-  const std::vector<Port> &ports = isInput ? interface.inputs : interface.outputs;
-  if (port >= ports.size())
-    fail("there is no port {}", port);
-  verifyView(view, ports[port].shape, layout.shape());
+  verifyView(view, portOf(function, isInput, port).shape, layout.shape());
   if (!view.isInjective() || !layout.replicas.empty() || layout.serial)
     fail("the host exchanges each value with one tile, once");
 }

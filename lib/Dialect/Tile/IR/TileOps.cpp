@@ -189,12 +189,8 @@ LogicalResult HostOp::verify() {
     auto function = dyn_cast<func::FuncOp>((*this)->getParentOp());
     if (!function || spec.purpose == Purpose::Stream)
       fail("must be an input or an output, outside any repeat");
-    Interface interface = interfaceOf(function);
-    const std::vector<Port> &ports =
-        spec.purpose == Purpose::Input ? interface.inputs : interface.outputs;
-    if (size_t(spec.port) >= ports.size())
-      fail("there is no port {}", spec.port);
-    verifyView(spec.view, ports[spec.port].shape, spec.layout.shape());
+    verifyView(spec.view, portOf(function, spec.purpose == Purpose::Input, spec.port).shape,
+               spec.layout.shape());
   });
 }
 
