@@ -25,8 +25,11 @@ std::vector<Tensor> evaluateMerge(const Task &, Operands) {
 std::vector<Choice> mergeForms(const Task &task) {
   constexpr int64_t fewParts = 12;
   std::vector<Choice> forms = elementwiseForms(task);
-  for (Choice &form : forms)
-    form.swap = task.operands[0].shape[0] > fewParts;
+  if (task.operands[0].shape[0] > fewParts)
+    for (Choice form : elementwiseForms(task)) {
+      form.swap = true;
+      forms.push_back(form);
+    }
   return forms;
 }
 

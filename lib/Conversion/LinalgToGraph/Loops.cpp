@@ -72,7 +72,7 @@ Values Importer::importFor(scf::ForOp loop) {
   ScalarType type = machineTypeOf(loop.getInductionVar().getType());
   auto boundOf = [&](Value bound) -> __int128 {
     int64_t value = sizeOf(bound);
-    return loop.getUnsignedCmp() ? __int128{encodeInteger(type, value)} : value;
+    return loop->hasAttr("unsignedCmp") ? __int128{encodeInteger(type, value)} : value;
   };
   __int128 first = boundOf(loop.getLowerBound()), step = boundOf(loop.getStep());
   if (step < 1)

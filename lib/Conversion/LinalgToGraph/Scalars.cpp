@@ -107,7 +107,7 @@ std::vector<Id> ScalarImporter::importControl(Operation *op) {
                         step = e.valueOf(args[2]);
   if (!first || !end || !step || *step < 1)
     fail("a loop in its body needs constant bounds");
-  if (loop.getUnsignedCmp())
+  if (loop->hasAttr("unsignedCmp"))
     for (std::optional<double> *bound : {&first, &end})
       *bound = double(encodeInteger(e.typeOf(args[0]), int64_t(**bound)));
   std::vector<Id> carried(args.begin() + 3, args.end());
@@ -175,7 +175,8 @@ std::vector<Id> ScalarImporter::importOp(Operation *op) {
 }
 
 std::vector<Id> ScalarImporter::importPair(Operation *op, const std::vector<Id> &args) {
-  if (isa<math::SincosOp>(op))
+  // By name, since MLIR 21 lacks it.
+  if (op->getName().getStringRef() == "math.sincos")
     return {e.apply(Sin, args[0]), e.apply(Cos, args[0])};
   if (isa<arith::AddUIExtendedOp>(op)) {
     Id sum = e.apply(Add, args[0], args[1]);
