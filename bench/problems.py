@@ -106,4 +106,5 @@ class Problem:
 
 def random_problem(chance: random.Random) -> Problem:
     sizes = tuple(round(2 ** chance.uniform(5, 10.5)) for _ in range(3))
-    return Problem(chance.choice([product, mlp, transformer]), sizes)
+    makers: list[Callable[[int, int, int], str]] = [product, mlp, transformer]
+    return Problem(chance.choice(makers), sizes)

@@ -84,8 +84,10 @@ def _convolve_by_taps(
 ) -> Tensor:
     """From the last tap to the first, each of which is a product of its own."""
     filters, channels, *kernel = weight.shape
+    lengths = [size for size in kernel if isinstance(size, int)]
+    assert lengths == kernel
     terms = []
-    for tap in itertools.product(*(range(int(size) - 1, -1, -1) for size in kernel)):
+    for tap in itertools.product(*(reversed(range(length)) for length in lengths)):
         one = extract(weight, [0, 0, *tap], [filters, channels, *[1] * len(tap)])
         pairs = zip(slides, tap, strict=True)
         shifted = [replace(s, size=1, before=s.before - k * s.dilation) for s, k in pairs]
