@@ -66,7 +66,7 @@ def test_attention_merges_many_parts_of_its_keys(parts, queries):
         model.input(n, (2, rows, 16))
         for n, rows in zip("qkv", [queries, *[16 * parts] * 2], strict=True)
     )
-    plan = write_plan({"*attention": {"grid": {"keys": parts}}})
+    plan = write_plan({"*attention": {"grid": {"keys": parts}, "finish": {"swap": True}}})
     check(model.returning(model.attention(q, k, v, causal=False)), f"--tiles 200 {plan}")
     assert calls_of("reduce_rows")
 

@@ -33,6 +33,10 @@ def without_figures(line):
     return re.sub(r"(?<![a-z_])\d[\d.,]*( [mµ]s\b)?|limited by .*", "#", line)
 
 
+def in_readme(language):
+    return "".join(text for kind, text in BLOCK.findall(README.read_text()) if kind == language)
+
+
 def test_the_readmes_commands():
     files = {"model.mlir": "model.mlir", "weights.safetensors": "weights.safetensors"}
     for name, source in (
@@ -40,13 +44,21 @@ def test_the_readmes_commands():
     ).items():
         Path(name).symlink_to(DIGITS / source)
     Path("build").symlink_to(BIN.parent)
-    blocks = BLOCK.findall(README.read_text())
-    for line in "".join(text for language, text in blocks if language == "sh").splitlines():
+    for line in in_readme("sh").splitlines():
         if line.startswith("tools/dev"):
             assert line.split("#")[0].strip() in (ROOT / ".ci/run").read_text()
-        else:
+        elif not line.startswith("tilec-generate"):
             run_command(line)
     assert Path("model.html").exists()
+
+
+def test_the_readmes_pretrained_models():
+    pytest.importorskip("transformers")
+    pytest.importorskip("tilec._simulator", reason="this build has no Python package")
+    printed = subprocess.check_output([sys.executable, "-c", in_readme("python")], text=True)
+    assert "modelled cycles" in printed
+    [line] = re.findall(r"^tilec-generate.*", in_readme("sh"), re.MULTILINE)
+    assert "Paris" in run_command(line)
 
 
 def test_the_tutorial():
