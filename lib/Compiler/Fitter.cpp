@@ -166,11 +166,6 @@ Attempt Fitter::run(std::optional<planner::Policy> saved, bool lastResort) {
   int64_t capacity = target.memoryLimit - target.memoryBase, reserve = 0, tableReserve = 0;
   std::optional<Plan> best;
   int64_t leastShortfall = INT64_MAX;
-  auto realise = [&](const Plan &plan) {
-    int64_t estimate = planner->bytesOf(plan);
-    return estimate > (lastResort ? 8 * capacity : capacity + capacity / 8) ? unlowered(plan)
-                                                                            : lower(plan);
-  };
   for (int attempt = 1;; ++attempt) {
     Plan plan = withRunnersUp(saved ? planner->solve(*saved)
                               : attempt == 1 && firstPlan
@@ -180,19 +175,23 @@ Attempt Fitter::run(std::optional<planner::Policy> saved, bool lastResort) {
     if (best && planFileOf(plan).entries == planFileOf(*best).entries &&
         planner->bytesOf(plan) == planner->bytesOf(*best) && !saved && attempt > 2)
       break;
-    Attempt latest = realise(plan);
+    Attempt latest = lower(plan, lastResort);
     const MemoryUse &memory = latest.findings.memory;
     int64_t estimate = planner->bytesOf(plan);
     bool isLast = attempt == mostAttempts || (!saved && estimate > capacity - reserve);
     // No plan has fewer calls.
     isLast |= memory.regionOverflow > memory.tableBytes / 2 && memory.codeBytes > memory.tableBytes;
+    if (!memory.fits)
+      logInfo(fmt::format("{} bytes short; a tile has {} transient, {} resident, {} of code, {} of "
+                          "tables",
+                          withCommas(memory.shortfall), humanBytes(memory.arenaBytes),
+                          humanBytes(memory.residentBytes), humanBytes(memory.codeBytes),
+                          humanBytes(memory.tableBytes)));
     if (memory.fits || (isLast && (!lastResort || memory.shortfall <= leastShortfall)))
       return latest;
     if (isLast)
       break;
 
-    logInfo(
-        fmt::format("the plan is {} bytes short; planning again", withCommas(memory.shortfall)));
     if (memory.regionOverflow)
       tableReserve =
           memory.regionOverflow + std::max(tableReserve, target.region1Base - target.memoryBase -
@@ -205,7 +204,7 @@ Attempt Fitter::run(std::optional<planner::Policy> saved, bool lastResort) {
       best = std::move(plan);
     }
   }
-  return lastResort ? realise(*best) : unlowered(*best);
+  return lastResort ? lower(*best, lastResort) : unlowered(*best);
 }
 
 // A package holds each operation's runners-up, and a pin leaves none. So that a saved plan gives
@@ -236,6 +235,7 @@ OwningOpRef<ModuleOp> Fitter::buildPrograms(const Plan &first) {
 
   std::vector<planner::Planned> planned;
   std::map<size_t, Layout> stateLayouts;
+  laterTableBytes = -first.estimate.tableEntries;
   for (GraphProblem &graph : graphs) {
     if (!planned.empty())
       planner::shareWeights(planned, graph.problem);
@@ -250,13 +250,18 @@ OwningOpRef<ModuleOp> Fitter::buildPrograms(const Plan &first) {
             .plan;
     for (auto [group, node] : graph.stateNodes)
       stateLayouts.try_emplace(group, plan.nodes[node].main.layouts.results[0]);
+    laterTableBytes += plan.estimate.tableEntries;
     planner::check(graph.problem, plan);
     buildMid(graph, plan, *mid);
   }
   return mid;
 }
 
-Attempt Fitter::lower(const Plan &plan) {
+Attempt Fitter::lower(const Plan &plan, bool lastResort) {
+  int64_t capacity = machine.memoryLimit - machine.memoryBase, bytes = planner->bytesOf(plan);
+  int64_t mostBytes = lastResort ? 8 * capacity : capacity + capacity / 8;
+  if (bytes > mostBytes)
+    return unlowered(plan);
   logInfo(fmt::format("{} operations; {} candidates tried, {} cache hits",
                       withCommas(std::ssize(plan.nodes)), withCommas(plan.candidatesTried),
                       withCommas(plan.cacheHits)));
@@ -271,6 +276,10 @@ Attempt Fitter::lower(const Plan &plan) {
     lowerer.run(passes, *mid);
     runOrThrow(module.getContext(), [&] { return mlir::verify(*mid); });
   });
+
+  // Programs may have tables in common, so theirs only count against a plan that is in doubt.
+  if (bytes > capacity && bytes + laterTableBytes > mostBytes)
+    return unlowered(plan);
 
   OwningOpRef lowered = mid->clone();
   observer.findings = {.plan = planFileOf(plan),

@@ -75,7 +75,7 @@ private:
   int64_t cyclesOf(Executable &executable) const;
   planner::Plan withRunnersUp(planner::Plan pinned) const;
   mlir::OwningOpRef<mlir::ModuleOp> buildPrograms(const planner::Plan &plan);
-  Attempt lower(const planner::Plan &plan);
+  Attempt lower(const planner::Plan &plan, bool lastResort);
   Attempt unlowered(const planner::Plan &plan);
 
   const Lowerer &lowerer;
@@ -87,6 +87,8 @@ private:
   std::deque<GraphProblem> graphs;
   std::optional<planner::Planner> planner;
   std::optional<planner::Plan> firstPlan;
+  /// By estimate, of the programs after the first, as they were last built.
+  int64_t laterTableBytes = 0;
 };
 
 } // namespace tilec

@@ -27,11 +27,9 @@ constexpr double fewCycles = 300'000;
 constexpr double hopelessSlowdown = 1.15;
 /// Each try at fitting by loops, as the shares of the free memory that a piece and that all live
 /// values may take. An op needs several times its largest value, for replicas and stages.
-constexpr std::pair<double, double> shares[] = {{1. / 12, 5. / 8},
-                                                {1. / 12, 1. / 3},
-                                                {1. / 28, 1. / 7},
-                                                {1. / 80, 1. / 20},
-                                                {1. / 320, 1. / 80}};
+constexpr std::pair<double, double> shares[] = {{1. / 4, 1. / 2},   {1. / 12, 5. / 8},
+                                                {1. / 12, 1. / 3},  {1. / 28, 1. / 7},
+                                                {1. / 80, 1. / 20}, {1. / 320, 1. / 80}};
 
 /// Whether `deal-layers` could cut the programs.
 bool canTakeTurns(ModuleOp module) {
@@ -85,7 +83,7 @@ public:
     bool streamsOnce = plain.streams && tryStreaming(plain);
     // Without loops a model may have had to stream weights for which there is room.
     if (!given.economy && (!streamsOnce || !contest.settle() || holdsWeights(plain.mesh)))
-      tryLoops(plain);
+      tryLoops(plain, /*nearlyFits=*/streamsOnce && !holdsWeights(plain.mesh));
     return contest.finish(plain);
   }
 
@@ -255,7 +253,8 @@ private:
     return 1;
   }
 
-  void tryLoops(Strategy strategy) {
+  /// The largest pieces cut only the few largest values, which helps a model that nearly fits.
+  void tryLoops(Strategy strategy, bool nearlyFits) {
     if (strategy.mesh.stages > 1 && !strategy.mesh.isPipeline())
       return;
     bool isResident = holdsWeights(strategy.mesh) || !strategy.streams;
@@ -269,7 +268,7 @@ private:
       if (streams && !asked)
         strategy.mesh.microbatches = microbatchesAgainstSpills(strategy.mesh);
       Forecast best;
-      for (auto [pieces, lives] : shares) {
+      for (auto [pieces, lives] : llvm::drop_begin(shares, nearlyFits ? 0 : 1)) {
         strategy.economy = {std::max<int64_t>(int64_t(double(room) * pieces), 1),
                             mayUseHost ? int64_t(double(room) * lives) : 0};
         Forecast forecast = contest.enter(strategy);

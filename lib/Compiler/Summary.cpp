@@ -4,15 +4,31 @@
 
 #include "tilec/Support/Log.h"
 
+#include <set>
+
 namespace tilec {
 
 namespace {
+
+/// Each section counts once, though a loop around it may have it sent many times.
+int64_t streamedSectionBytes(const Executable &executable) {
+  std::set<int32_t> sections;
+  for (const Step &step : executable.programs[0].steps)
+    if (const auto *host = std::get_if<HostStep>(&step); host && host->purpose == Purpose::Stream)
+      for (const HostGroup &group : host->groups)
+        sections.insert(group.subject);
+  int64_t bytes = 0;
+  for (int32_t section : sections)
+    bytes += executable.sections[section].bytes;
+  return bytes;
+}
 
 void warnOfStreaming(const Job &job, const Lowered &lowered, const ProgramCost &cost) {
   const CompileOptions &options = job.options;
   // Leaves a third of the memory for values and tables.
   int64_t room = options.target.tiles * (options.target.memoryLimit - options.target.region1Base);
-  int64_t bytes = cost.streamedBytes + lowered.memory.totalResidentBytes, narrowed[2] = {0, 0};
+  int64_t homeless = std::min(cost.streamedBytes, streamedSectionBytes(lowered.image->executable));
+  int64_t bytes = homeless + lowered.memory.totalResidentBytes, narrowed[2] = {0, 0};
   for (auto [weight, section] :
        llvm::zip(lowered.image->weights, lowered.image->executable.sections))
     for (int64_t size : {1, 2})
@@ -32,7 +48,7 @@ void warnOfStreaming(const Job &job, const Lowered &lowered, const ProgramCost &
   logWarning(fmt::format(
       "{} of weights do not fit, and are streamed from the host on each run, which takes {:.0f}% "
       "of the cycles\n  note: by their size, they would be resident with {}",
-      humanBytes(cost.streamedBytes),
+      humanBytes(homeless),
       100.0 * double(cost.byKind[size_t(CostKind::Stream)]) / double(cost.cycles), flags));
 }
 

@@ -1,6 +1,7 @@
 """Values that the machine cannot hold whole: loops over pieces, and the host."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,16 @@ def test_causal_attention_skips_the_keys_above_the_diagonal(length):
 def test_weights_are_streamed_once_for_all_pieces():
     stats = check(mlp(rows=1536, width=128, layers=12), "--tiles 4")
     assert 0 < stats["streamed_bytes"] <= 1.1 * 12 * 2 * 128 * 256 * 4
+
+
+def test_a_weight_that_is_sent_again_is_counted_once_in_the_warning():
+    mlp(rows=64, width=128, layers=12).save(Path())
+    Path("plan.json").write_text(json.dumps({"mesh": {"microbatches": 4}}))
+    warning = tilec("--tiles 4 --plan plan.json").stderr
+    once = read_json("stats.json")["streamed_bytes"] / 4
+    assert float(re.search(r"([\d.]+) MB of weights", warning)[1]) == pytest.approx(
+        once / 1e6, 0.01
+    )
 
 
 def test_some_layers_keep_their_weights():
