@@ -33,8 +33,9 @@ def without_figures(line):
     return re.sub(r"(?<![a-z_])\d[\d.,]*( [mµ]s\b)?|limited by .*", "#", line)
 
 
-def in_readme(language):
-    return "".join(text for kind, text in BLOCK.findall(README.read_text()) if kind == language)
+def readme_commands():
+    blocks = BLOCK.findall(README.read_text())
+    return "".join(text for language, text in blocks if language == "sh").splitlines()
 
 
 def test_the_readmes_commands():
@@ -44,7 +45,7 @@ def test_the_readmes_commands():
     ).items():
         Path(name).symlink_to(DIGITS / source)
     Path("build").symlink_to(BIN.parent)
-    for line in in_readme("sh").splitlines():
+    for line in readme_commands():
         if line.startswith("tools/dev"):
             assert line.split("#")[0].strip() in (ROOT / ".ci/run").read_text()
         elif not line.startswith("tilec-generate"):
@@ -52,12 +53,10 @@ def test_the_readmes_commands():
     assert Path("model.html").exists()
 
 
-def test_the_readmes_pretrained_models():
+def test_the_readmes_generation():
     pytest.importorskip("transformers")
     pytest.importorskip("tilec._simulator", reason="this build has no Python package")
-    printed = subprocess.check_output([sys.executable, "-c", in_readme("python")], text=True)
-    assert "modelled cycles" in printed
-    [line] = re.findall(r"^tilec-generate.*", in_readme("sh"), re.MULTILINE)
+    [line] = (line for line in readme_commands() if line.startswith("tilec-generate"))
     assert "Paris" in run_command(line)
 
 

@@ -65,3 +65,20 @@ def test_resnet_by_way_of_onnx(tmp_path):
     image = torch.rand(1, 3, 224, 224, generator=torch.Generator().manual_seed(0))
     torch.onnx.export(module, (image,), tmp_path / "resnet.onnx", verbose=False)
     assert_as_good_as_our_export(tmp_path / "resnet.onnx", module, {"pixel_values": image})
+
+
+def test_a_quantised_model_uses_the_matrix_unit():
+    file = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(MINILM)
+    feed = dict(
+        tokenizer(
+            "Every tile has its own memory.",
+            padding="max_length",
+            max_length=128,
+            return_tensors="np",
+        )
+    )
+    (expected,) = onnxruntime.InferenceSession(file).run(None, feed)
+    program = tilec.compile(file, feed)
+    assert cosine(program(**feed), expected) >= 0.995
+    assert program.stats["cycles"] <= 1_000_000
