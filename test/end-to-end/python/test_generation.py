@@ -197,6 +197,17 @@ def test_a_model_on_the_meta_device_has_figures():
         generator.generate(**prompts(3))
 
 
+@pytest.mark.parametrize("precision", ["f16", "f8"])
+def test_entries_share_their_weights_though_their_norms_are_spread(precision):
+    sizes = DECODER | {"hidden_size": 4096, "intermediate_size": 256, "num_hidden_layers": 5}
+    with torch.device("meta"):
+        model = transformers.LlamaForCausalLM(transformers.LlamaConfig(**TOKENS, **sizes)).eval()
+    flags = {"no_weights": True, "precision": precision, "tiles": 200, "prefill_chunk_size": 4}
+    generator = tilec.compile_generator(model, 16, **flags)
+    once = model.num_parameters() * {"f16": 2, "f8": 1}[precision]
+    assert generator.stats["resident_bytes"] < 1.5 * once
+
+
 def test_an_encoder_may_be_on_the_meta_device():
     with torch.device("meta"):
         model = tiny("T5ForConditionalGeneration")

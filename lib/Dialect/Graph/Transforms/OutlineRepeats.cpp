@@ -11,6 +11,24 @@ namespace {
 
 using Run = LayerFinder::Run;
 
+/// What only leads up to the first product may be the start of the first layer, so it goes last in
+/// the preamble.
+void sinkTowards(Operation *product, DenseSet<Operation *> late) {
+  DenseSet<Operation *> leading = {product};
+  Operation *front = product;
+  for (Operation *op = product->getPrevNode(), *previous; op; op = previous) {
+    previous = op->getPrevNode();
+    auto users = op->getUsers();
+    if (llvm::any_of(users, [&](Operation *user) { return leading.contains(user); }) &&
+        llvm::all_of(users, [&](Operation *user) { return late.contains(user); })) {
+      op->moveBefore(front);
+      front = op;
+      leading.insert(op);
+      late.insert(op);
+    }
+  }
+}
+
 /// Exports compute a mask where the first layer needs it, which makes that layer look different.
 /// So all that depends on no product goes first. Returns the computing ops in their new order.
 std::vector<Operation *> hoistPreamble(Block &body) {
@@ -24,6 +42,9 @@ std::vector<Operation *> hoistPreamble(Block &body) {
     late.insert(op);
     op->moveBefore(body.getTerminator());
   }
+  auto first = llvm::find_if(body, [&](Operation &op) { return late.contains(&op); });
+  if (first != body.end())
+    sinkTowards(&*first, std::move(late));
   for (Operation &op : body)
     if (isa<ConcatOp, RepeatOp>(op) || (isTask(&op) && op.getNumOperands()))
       ops.push_back(&op);
