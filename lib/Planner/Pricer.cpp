@@ -41,6 +41,22 @@ bool Pricer::diesAt(const Step &step, size_t value) const {
   return value >= problem.values.size() || lastUse[value] <= step.node;
 }
 
+// The host reads an output's padding too. That is no part of `cycles`, so a little of it is free.
+int64_t Pricer::outputPaddingCycles(const Step &step, const Candidate &candidate) const {
+  constexpr int64_t freeFactor = 2;
+  if (step.kind != Node::Kind::Compute || candidate.partials)
+    return 0;
+  int64_t cycles = 0;
+  for (size_t i = 0; i < candidate.results.size(); ++i)
+    if (size_t value = step.results[i];
+        value < problem.values.size() && problem.values[value].isOutput) {
+      const auto &[type, shape] = problem.values[value].type;
+      int64_t dense = timing::host(problem.target, product(shape) * sizeOf(type), 0);
+      cycles += std::max<int64_t>(0, router.hostCycles(candidate.results[i]) - freeFactor * dense);
+    }
+  return cycles;
+}
+
 int64_t Pricer::transientBytes(size_t value, LayoutId layout) const {
   return isTransient(value)
              ? router.bytes(layout) * (value < lastUse.size() ? problem.values[value].layers : 1)
@@ -234,6 +250,7 @@ Pricer::Quote Pricer::quote(const Step &step, const State &state, const Candidat
   quote.peakBytes = peakOf(step, state, candidate, quote.ways);
   auto overflow = double(std::max<int64_t>(0, quote.peakBytes - policy.transientBytes));
   quote.score = double(step.iterations) * (double(quote.cycles) + overflow * overflowPrice) +
+                double(outputPaddingCycles(step, candidate)) +
                 double(quote.residentBytes) * policy.residentPrice +
                 double(quote.tableEntries + bytesPerCall * quote.calls) * policy.tablePrice;
   return quote;

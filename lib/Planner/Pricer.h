@@ -34,6 +34,7 @@ private:
   bool isTransient(size_t value) const;
   /// Whether the kernels update an operand in place that must also stay as it is.
   bool needsCopy(const Step &step, size_t operand, const PricedRoute &way) const;
+  int64_t outputPaddingCycles(const Step &step, const Candidate &candidate) const;
   void addWeightRoutes(const Need &need, LayoutId to);
   PricedRoute choose(const Step &step, const State &state, const Candidate &candidate,
                      size_t operand, bool hasPhase, int64_t room);

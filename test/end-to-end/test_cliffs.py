@@ -32,6 +32,14 @@ def test_an_odd_product_costs_what_the_next_even_one_does(sizes):
     assert odd["estimated_cycles"] == pytest.approx(odd["cycles"], rel=0.05)
 
 
+@pytest.mark.parametrize("sizes", [(1, 384, 51865), (1, 512, 32128), (2, 64, 100_000)])
+def test_the_host_reads_little_padding_with_a_result(sizes):
+    rows, _, cols = sizes
+    stats = stats_of(problems.product(*sizes), "--precision f16")
+    # At 7 GB/s and 1.5 GHz.
+    assert stats["io_cycles"] <= 2.5 * rows * cols * 4 / (7 / 1.5)
+
+
 def test_a_long_inner_axis_is_delivered_where_it_is_multiplied():
     model = Model()
     a, b = model.input("left", (3, 200_000)), model.input("right", (200_000, 5))
