@@ -19,6 +19,11 @@ def test_the_simulator_agrees_with_mlir_runner(first):
     assert not failures, "\n".join(failures)
 
 
+@pytest.mark.parametrize("seed", [pytest.param(530, id="rows that the host cannot step through")])
+def test_rare_programs(seed):
+    assert check_seeds(Settings(tools=BIN, keep=BIN.parent / "random"), range(seed, seed + 1)) == []
+
+
 def test_the_quick_run_uses_every_recipe():
     used = {name for seed in range(COUNT) for name in generate(seed).recipes}
     assert used == {recipe.__name__ for recipe in RECIPES}

@@ -11,8 +11,9 @@ using namespace mlir;
 namespace tilec::graph {
 namespace {
 
-/// A copy may need another, if it is to take the place of what it copies.
-constexpr int mostRoundsOfCopies = 5;
+/// A copy may need another, if it is to take the place of what it copies. So may the loop over its
+/// pieces, for ever, so the last rounds copy whole.
+constexpr int roundsInPieces = 5, mostRoundsOfCopies = 10;
 
 class Spiller {
 public:
@@ -188,7 +189,7 @@ void spillValues(ModuleOp module, int64_t liveBytes, int64_t pieceBytes) {
       // What goes from one place on the host to another passes through the tiles.
       auto copied =
           llvm::filter_to_vector(llvm::make_first_range(places.stores), [&](OpOperand *operand) {
-            return places.spilled.holds(termOf(operand->get()).base) &&
+            return round < roundsInPieces && places.spilled.holds(termOf(operand->get()).base) &&
                    bytesOf(typeOf(operand->get())) > pieceBytes;
           });
       // So does what the host cannot step through, to lie in rows.
@@ -210,7 +211,7 @@ void spillValues(ModuleOp module, int64_t liveBytes, int64_t pieceBytes) {
         return place ? place->view.extents() : shapeOf(operand->get());
       });
       for (auto [operand, shape] : llvm::zip(copied, shapes))
-        copyInPieces(*operand, shape, pieceBytes);
+        copyInPieces(*operand, shape, round < roundsInPieces ? pieceBytes : INT64_MAX);
       storeHardViews(function);
     }
     storeHardViews(function);
