@@ -107,6 +107,9 @@ std::optional<Signature> fusedWithSum(const Signature &signature, std::span<cons
                                       int64_t parts) {
   Signature fused = signature;
   Task &task = fused.task;
+  // The parts of a scalar would lie side by side, and a kernel reads aligned rows.
+  if (task.results[0].shape.empty())
+    return std::nullopt;
   if (task.kind == TaskKind::Gelu)
     task.program = ops::geluProgram(task);
   else if (task.kind != TaskKind::Map)

@@ -19,7 +19,14 @@ def test_the_simulator_agrees_with_mlir_runner(first):
     assert not failures, "\n".join(failures)
 
 
-@pytest.mark.parametrize("seed", [pytest.param(530, id="rows that the host cannot step through")])
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(530, id="rows that the host cannot step through"),
+        pytest.param(1413, id="a scalar in parts"),
+        pytest.param(2137, id="attention whose diagonal alone changes in its loop"),
+    ],
+)
 def test_rare_programs(seed):
     assert check_seeds(Settings(tools=BIN, keep=BIN.parent / "random"), range(seed, seed + 1)) == []
 

@@ -82,7 +82,12 @@ void eraseUnused(Block &block) {
 
 bool variesByItself(Operation *op) {
   auto constant = dyn_cast<ConstantOp>(op);
-  return isa<SliceOp>(op) || (constant && constant.getLayers().size() > 1);
+  // An advance is counted by the repeats around it, so even a whole repeat must stay where it is.
+  WalkResult advancing = op->walk([](AttentionOp attention) {
+    return attention.getAdvance() ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return isa<SliceOp>(op) || (constant && constant.getLayers().size() > 1) ||
+         advancing.wasInterrupted();
 }
 
 void hoistInvariants(RepeatOp repeat) {
