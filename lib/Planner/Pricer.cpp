@@ -43,7 +43,7 @@ bool Pricer::diesAt(const Step &step, size_t value) const {
 
 // The host reads an output's padding too. That is no part of `cycles`, so a little of it is free.
 int64_t Pricer::outputPaddingCycles(const Step &step, const Candidate &candidate) const {
-  constexpr int64_t freeFactor = 2;
+  constexpr int64_t freeFactor = 2, freeCycles = 20'000;
   if (step.kind != Node::Kind::Compute || candidate.partials)
     return 0;
   int64_t cycles = 0;
@@ -52,7 +52,8 @@ int64_t Pricer::outputPaddingCycles(const Step &step, const Candidate &candidate
         value < problem.values.size() && problem.values[value].isOutput) {
       const auto &[type, shape] = problem.values[value].type;
       int64_t dense = timing::host(problem.target, product(shape) * sizeOf(type), 0);
-      cycles += std::max<int64_t>(0, router.hostCycles(candidate.results[i]) - freeFactor * dense);
+      cycles += std::max<int64_t>(0, router.hostCycles(candidate.results[i]) - freeFactor * dense -
+                                         freeCycles);
     }
   return cycles;
 }
