@@ -226,7 +226,7 @@ Plan Fitter::withRunnersUp(Plan pinned) const {
 }
 
 // The first program is planned freely. Each other reads weights and state where they already lie.
-OwningOpRef<ModuleOp> Fitter::buildPrograms(const Plan &first) {
+Fitter::Programs Fitter::buildPrograms(const Plan &first) {
   OwningOpRef mid = ModuleOp::create(module.getLoc());
   (*mid)->setAttrs(module->getAttrs());
   setPlan(*mid, {}, "");
@@ -235,7 +235,6 @@ OwningOpRef<ModuleOp> Fitter::buildPrograms(const Plan &first) {
 
   std::vector<planner::Planned> planned;
   std::map<size_t, Layout> stateLayouts;
-  laterTableBytes = -first.estimate.tableEntries;
   for (GraphProblem &graph : graphs) {
     if (!planned.empty())
       planner::shareWeights(planned, graph.problem);
@@ -250,11 +249,13 @@ OwningOpRef<ModuleOp> Fitter::buildPrograms(const Plan &first) {
             .plan;
     for (auto [group, node] : graph.stateNodes)
       stateLayouts.try_emplace(group, plan.nodes[node].main.layouts.results[0]);
-    laterTableBytes += plan.estimate.tableEntries;
     planner::check(graph.problem, plan);
     buildMid(graph, plan, *mid);
   }
-  return mid;
+  Programs programs{std::move(mid)};
+  for (const planner::Planned &later : llvm::drop_begin(planned))
+    programs.laterTableBytes += later.plan.estimate.tableEntries;
+  return programs;
 }
 
 Attempt Fitter::lower(const Plan &plan, bool lastResort) {
@@ -265,9 +266,10 @@ Attempt Fitter::lower(const Plan &plan, bool lastResort) {
   logInfo(fmt::format("{} operations; {} candidates tried, {} cache hits",
                       withCommas(std::ssize(plan.nodes)), withCommas(plan.candidatesTried),
                       withCommas(plan.cacheHits)));
-  OwningOpRef<ModuleOp> mid;
+  Programs programs;
+  OwningOpRef<ModuleOp> &mid = programs.mid;
   observer.stage("mid", [&] {
-    mid = buildPrograms(plan);
+    programs = buildPrograms(plan);
     OpPassManager passes(ModuleOp::getOperationName());
     passes.addPass(createPlaceSideBySide());
     if (strategy.mesh.stages > 1 && !strategy.mesh.isPipeline())
@@ -278,7 +280,7 @@ Attempt Fitter::lower(const Plan &plan, bool lastResort) {
   });
 
   // Programs may have tables in common, so theirs only count against a plan that is in doubt.
-  if (bytes > capacity && bytes + laterTableBytes > mostBytes)
+  if (bytes > capacity && bytes + programs.laterTableBytes > mostBytes)
     return unlowered(plan);
 
   OwningOpRef lowered = mid->clone();

@@ -66,15 +66,21 @@ public:
   Attempt run(std::optional<planner::Policy> saved, bool lastResort);
   /// The mid level of the first plan, whether or not it fits.
   mlir::OwningOpRef<mlir::ModuleOp> buildAnyway() {
-    return buildPrograms(planner->fit(strategy.streams));
+    return buildPrograms(planner->fit(strategy.streams)).mid;
   }
 
 private:
+  struct Programs {
+    mlir::OwningOpRef<mlir::ModuleOp> mid;
+    /// By estimate, of those after the first.
+    int64_t laterTableBytes = 0;
+  };
+
   void divideModel();
   PlanFile planFileOf(const planner::Plan &plan) const;
   int64_t cyclesOf(Executable &executable) const;
   planner::Plan withRunnersUp(planner::Plan pinned) const;
-  mlir::OwningOpRef<mlir::ModuleOp> buildPrograms(const planner::Plan &plan);
+  Programs buildPrograms(const planner::Plan &plan);
   Attempt lower(const planner::Plan &plan, bool lastResort);
   Attempt unlowered(const planner::Plan &plan);
 
@@ -87,8 +93,6 @@ private:
   std::deque<GraphProblem> graphs;
   std::optional<planner::Planner> planner;
   std::optional<planner::Plan> firstPlan;
-  /// By estimate, of the programs after the first, as they were last built.
-  int64_t laterTableBytes = 0;
 };
 
 } // namespace tilec

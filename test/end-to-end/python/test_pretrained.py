@@ -24,6 +24,12 @@ def cosine(a, b):
     return a @ b / (np.linalg.norm(a) * np.linalg.norm(b))
 
 
+def padded_sentence(kind):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(MINILM)
+    text = "Every tile has its own memory."
+    return dict(tokenizer(text, padding="max_length", max_length=128, return_tensors=kind))
+
+
 def assert_as_good_as_our_export(file, module, inputs):
     feed = {name: tensor.numpy() for name, tensor in inputs.items()}
     (expected,) = onnxruntime.InferenceSession(file).run(None, feed)
@@ -52,12 +58,8 @@ def test_the_example_gives_pytorchs_similarities(capsys):
 
 def test_an_onnx_file_that_others_exported():
     file = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
-    tokenizer = transformers.AutoTokenizer.from_pretrained(MINILM)
-    inputs = tokenizer(
-        "Every tile has its own memory.", padding="max_length", max_length=128, return_tensors="pt"
-    )
     module = transformers.AutoModel.from_pretrained(MINILM, add_pooling_layer=False)
-    assert_as_good_as_our_export(file, module, dict(inputs))
+    assert_as_good_as_our_export(file, module, padded_sentence("pt"))
 
 
 def test_resnet_by_way_of_onnx(tmp_path):
@@ -69,15 +71,7 @@ def test_resnet_by_way_of_onnx(tmp_path):
 
 def test_a_quantised_model_uses_the_matrix_unit():
     file = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx")
-    tokenizer = transformers.AutoTokenizer.from_pretrained(MINILM)
-    feed = dict(
-        tokenizer(
-            "Every tile has its own memory.",
-            padding="max_length",
-            max_length=128,
-            return_tensors="np",
-        )
-    )
+    feed = padded_sentence("np")
     (expected,) = onnxruntime.InferenceSession(file).run(None, feed)
     program = tilec.compile(file, feed)
     assert cosine(program(**feed), expected) >= 0.995
