@@ -22,6 +22,8 @@ public:
   }
 
   void run(bool accumulate) {
+    if (rows == 1)
+      return multiplyRow(accumulate);
     for (int64_t column = 0; column < width; column += Strip::groupWidth)
       for (int64_t k = 0; k < inner; k += Strip::maxDepth)
         multiplyPiece({k, std::min(Strip::maxDepth, inner - k), column,
@@ -57,27 +59,42 @@ private:
     return Block::ofRows(panels.at(index, 0).data, panels.type, 32);
   }
 
+  StoredStrip storedStrip(int64_t k, int64_t depth, int64_t column) {
+    auto panelAt = [&](int64_t first) {
+      return weights.data + (first * inner + k * panel.width) * sizeOf(weights.type);
+    };
+    int64_t panelBytes = panel.width * StoredStrip::columnBytes;
+    // A last narrow panel stands in for its missing partner too.
+    const std::byte *second = panel.width == Strip::width
+                                  ? panelAt(column) + panelBytes / 2
+                                  : panelAt(std::min(column + 8, width - 8));
+    return {.halves = {panelAt(column), second},
+            .type = weights.type,
+            .scale = scale,
+            .panels = depth / panel.depth,
+            .panelBytes = panelBytes,
+            .lookahead = hasFewRows() ? &lookahead : nullptr};
+  }
+
   /// Gives [width / 16][depth][16]. The scale goes in here, where it is exact.
   const float *packWeights(const Piece &piece) {
     thread_local Scratch scratch;
     auto *packed = scratch.get<float>(piece.depth * roundUp(piece.width, Strip::width));
-    auto panelAt = [&](int64_t column) {
-      return weights.data + (column * inner + piece.k * panel.width) * sizeOf(weights.type);
-    };
-    StoredStrip stored{.type = weights.type,
-                       .scale = scale,
-                       .panels = piece.depth / panel.depth,
-                       .panelBytes = panel.width * StoredStrip::columnBytes,
-                       .lookahead = hasFewRows() ? &lookahead : nullptr};
-    for (int64_t offset = 0; offset < piece.width; offset += Strip::width) {
-      int64_t column = piece.column + offset;
-      // A last narrow panel stands in for its missing partner too.
-      stored.halves = {panelAt(column), panel.width == Strip::width
-                                            ? panelAt(column) + stored.panelBytes / 2
-                                            : panelAt(std::min(column + 8, width - 8))};
-      unpackStrip(stored, packed + offset * piece.depth);
-    }
+    for (int64_t offset = 0; offset < piece.width; offset += Strip::width)
+      unpackStrip(storedStrip(piece.k, piece.depth, piece.column + offset),
+                  packed + offset * piece.depth);
     return packed;
+  }
+
+  void multiplyRow(bool accumulate) {
+    thread_local Scratch scratch;
+    auto *row = scratch.get<float>(inner);
+    loadFloats(Block::ofRows(left.data, left.type, left.rowStride), row, panel.depth,
+               inner / panel.depth, panel.depth);
+    for (int64_t column = 0; column < width; column += Strip::width)
+      multiplyInto(
+          {.left = row, .rows = 1, .accumulate = accumulate}, 0, column,
+          [&](const Strip &strip) { multiplyOneRow(strip, storedStrip(0, inner, column)); });
   }
 
   void multiplyPiece(const Piece &piece, bool accumulate) {
@@ -97,27 +114,29 @@ private:
                    Strip::leftPitch, strip.rows, panel.depth);
       for (int64_t column = 0; column < piece.width; column += Strip::width) {
         strip.weights = packed + column * piece.depth;
-        multiplyInto(strip, row, piece.column + column, saturating[column / Strip::width]);
+        multiplyInto(strip, row, piece.column + column, [&](const Strip &placed) {
+          multiplyStrip(placed, saturating[column / Strip::width]);
+        });
       }
     }
   }
 
   /// A row of a narrow panel is half of a strip's, so those are joined on the way.
-  void multiplyInto(Strip strip, int64_t row, int64_t column, bool &saturating) const {
+  void multiplyInto(Strip strip, int64_t row, int64_t column, const auto &multiply) const {
     auto outAt = [&](int64_t offset) {
       std::byte *data = out.at((column + offset) / panel.width, 0).data;
       return Block::ofRows(data, out.type, panel.width * sizeOf(out.type)).at(row, 0);
     };
     if (panel.width == Strip::width) {
       strip.out = outAt(0);
-      return multiplyStrip(strip, saturating);
+      return multiply(strip);
     }
     alignas(64) float joined[Strip::maxRows * Strip::width] = {};
     strip.out = Block::ofFloats(joined, Strip::width);
     int64_t columns = std::min(Strip::width, width - column);
     for (int64_t offset = 0; offset < columns && strip.accumulate; offset += panel.width)
       copyBlock(outAt(offset), strip.out.at(0, offset), strip.rows, panel.width);
-    multiplyStrip(strip, saturating);
+    multiply(strip);
     for (int64_t offset = 0; offset < columns; offset += panel.width)
       copyBlock(strip.out.at(0, offset), outAt(offset), strip.rows, panel.width);
   }

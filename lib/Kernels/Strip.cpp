@@ -138,46 +138,77 @@ HWY_INLINE void transposeWords(Words (&words)[4]) {
   words[3] = hn::BitCast(u32, hn::InterleaveUpper(u64, high01, high23));
 }
 
-/// Each lane has one word of a column. Its codes go to successive rows.
-template <typename Format> HWY_INLINE void widenWords(Format format, Words words, float *rows) {
+/// Each lane has one word of a column. Gives its code number `index`.
+template <typename Format> HWY_INLINE Floats widenCode(Format format, Words words, int index) {
   if constexpr (Format::size == 4) {
-    store(hn::BitCast(f32, words), rows);
+    return hn::BitCast(f32, words);
   } else {
     using Code = hwy::UnsignedFromSize<Format::size>;
     hn::Rebind<Code, FloatTag> narrow;
+    Code codes[lanes];
+    hn::StoreU(hn::TruncateTo(narrow, hn::ShiftRightSame(words, index * 8 * Format::size)), narrow,
+               codes);
+    return format.read(reinterpret_cast<const std::byte *>(codes));
+  }
+}
+
+/// Calls `use` with each vector of a panel's weights, its k and its column: in ascending k.
+template <typename Format, typename Use>
+HWY_INLINE void forEachWeight(Format format, const StoredStrip &stored, int64_t panel, Use use) {
+  constexpr int codesAWord = 4 / Format::size;
+  if (stored.lookahead)
+    stored.lookahead->step();
+  for (int64_t byte = 0; byte < StoredStrip::columnBytes; byte += 16) {
+    int64_t first = (panel * StoredStrip::columnBytes + byte) / Format::size;
 #pragma unroll
-    for (int k = 0; k < 4 / Format::size; ++k) {
-      Code codes[lanes];
-      hn::StoreU(hn::TruncateTo(narrow, hn::ShiftRightSame(words, k * 8 * Format::size)), narrow,
-                 codes);
-      store(format.read(reinterpret_cast<const std::byte *>(codes)), rows + k * Strip::width);
+    for (int64_t column = 0; column < Strip::width; column += lanes) {
+      Words words[4];
+#pragma unroll
+      for (int64_t i = 0; i < 4; ++i)
+        words[i] = loadColumns(u32, stored, column + i, panel * stored.panelBytes + byte);
+      transposeWords(words);
+#pragma unroll
+      for (int k = 0; k < 4 * codesAWord; ++k)
+        use(widenCode(format, words[k / codesAWord], k % codesAWord), first + k, column);
     }
   }
 }
 
-template <typename Format> void unpackPanels(Format format, StoredStrip stored, float *weights) {
-  constexpr int64_t floatsAWord = 4 / Format::size * Strip::width;
-  for (int64_t panel = 0; panel < stored.panels; ++panel) {
-    if (stored.lookahead)
-      stored.lookahead->step();
-    for (int64_t byte = 0; byte < StoredStrip::columnBytes; byte += 16, weights += 4 * floatsAWord)
-#pragma unroll
-      for (int64_t column = 0; column < Strip::width; column += lanes) {
-        Words words[4];
-#pragma unroll
-        for (int64_t i = 0; i < 4; ++i)
-          words[i] = loadColumns(u32, stored, column + i, panel * stored.panelBytes + byte);
-        transposeWords(words);
-#pragma unroll
-        for (int64_t i = 0; i < 4; ++i)
-          widenWords(format, words[i], weights + i * floatsAWord + column);
-      }
-  }
+void unpackAnyFormat(const StoredStrip &given, float *weights) {
+  withFormat(given.type, given.scale, [=, stored = given](auto format) {
+    for (int64_t panel = 0; panel < stored.panels; ++panel)
+      forEachWeight(format, stored, panel, [&](Floats weight, int64_t k, int64_t column) {
+        store(weight, weights + k * Strip::width + column);
+      });
+  });
 }
 
-void unpackAnyFormat(const StoredStrip &stored, float *weights) {
-  withFormat(stored.type, stored.scale,
-             [&](auto format) { unpackPanels(format, stored, weights); });
+template <typename Format, typename OutFormat>
+void multiplyRow(Format format, OutFormat outFormat, const Strip &strip, StoredStrip stored) {
+  const float *left = strip.left;
+  auto place = [&](int64_t column) { return strip.out.data + column * OutFormat::size; };
+  Sums<1> sums;
+  sums.forEach([&](Floats &sum, int64_t, int64_t column) {
+    sum = strip.accumulate ? outFormat.read(place(column)) : splat(0);
+  });
+  for (int64_t panel = 0; panel < stored.panels; ++panel) {
+    forEachWeight(format, stored, panel, [&](Floats weight, int64_t k, int64_t column) {
+      sums.values[column / lanes] = fused(splat(left[k]), weight, sums.values[column / lanes]);
+    });
+    if constexpr (std::is_same_v<OutFormat, F16Format>)
+      sums.forEach(
+          [](Floats &sum, int64_t, int64_t) { sum = fromHalves(toHalves(saturateHalf(sum))); });
+  }
+  sums.forEach([&](Floats sum, int64_t, int64_t column) { outFormat.write(sum, place(column)); });
+}
+
+void multiplyRowOfAnyFormat(const Strip &strip, const StoredStrip &stored) {
+  withFormat(stored.type, stored.scale, [&](auto format) {
+    if (strip.out.type == ScalarType::F32)
+      multiplyRow(format, F32Format(), strip, stored);
+    else
+      multiplyRow(format, F16Format(), strip, stored);
+  });
 }
 
 } // namespace
@@ -189,9 +220,14 @@ namespace tilec {
 
 HWY_EXPORT(multiplyAllRows);
 HWY_EXPORT(unpackAnyFormat);
+HWY_EXPORT(multiplyRowOfAnyFormat);
 
 void unpackStrip(const StoredStrip &stored, float *weights) {
   HWY_DYNAMIC_DISPATCH(unpackAnyFormat)(stored, weights);
+}
+
+void multiplyOneRow(const Strip &strip, const StoredStrip &weights) {
+  HWY_DYNAMIC_DISPATCH(multiplyRowOfAnyFormat)(strip, weights);
 }
 
 void multiplyStrip(const Strip &strip, bool &saturating) {

@@ -46,6 +46,9 @@ struct StoredStrip {
 /// Writes the weights as `Strip` has them.
 void unpackStrip(const StoredStrip &stored, float *weights);
 
+/// One row uses each weight once, so it takes them as they are stored, and at any depth.
+void multiplyOneRow(const Strip &strip, const StoredStrip &weights);
+
 /// `saturating` picks the slower way to round to f16, which is needed only if a sum is not finite.
 /// It is set when that happens, so that the caller can skip the quick attempt for like strips.
 void multiplyStrip(const Strip &strip, bool &saturating);
