@@ -1,5 +1,6 @@
 #include "State.h"
 
+#include "tilec/Support/Parallel.h"
 #include "tilec/Support/Text.h"
 
 #include <algorithm>
@@ -88,15 +89,14 @@ void State::reset() const {
 }
 
 void State::undoOnFailure(const std::function<void()> &run) {
-  backup.clear();
-  for (std::span<std::byte> piece : pieces)
-    backup.insert(backup.end(), piece.begin(), piece.end());
+  backup.resize(pieces.size());
+  parallelFor(std::ssize(pieces),
+              [&](int64_t i) { backup[i].assign(pieces[i].begin(), pieces[i].end()); });
   try {
     spills.undoOnFailure(run);
   } catch (...) {
-    auto next = backup.begin();
-    for (std::span<std::byte> piece : pieces)
-      next = std::ranges::copy_n(next, std::ssize(piece), piece.begin()).in;
+    for (size_t i = 0; i < pieces.size(); ++i)
+      std::ranges::copy(backup[i], pieces[i].begin());
     throw;
   }
 }

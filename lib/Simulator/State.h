@@ -32,9 +32,9 @@ private:
   /// A group for each tensor. It has its runs, with their addresses, if it lies on the tiles.
   HostStep layout;
   std::vector<Resident> residents;
-  /// What this process holds of the residents, and room for a copy of it all.
+  /// What this process holds of the residents, and room for a copy of each.
   std::vector<std::span<std::byte>> pieces;
-  std::vector<std::byte> backup;
+  std::vector<std::vector<std::byte>> backup;
 };
 
 } // namespace tilec
