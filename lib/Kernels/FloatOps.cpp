@@ -34,12 +34,11 @@ template <Floats (*Op)(Floats, Floats)> void binary(const Lanes &arrays) {
 Floats add(Floats a, Floats b) { return a + b; }
 Floats subtract(Floats a, Floats b) { return a - b; }
 Floats multiply(Floats a, Floats b) { return a * b; }
-Floats divide(Floats a, Floats b) { return a / b; }
 Floats copySign(Floats a, Floats b) { return hn::CopySign(a, b); }
 Floats negate(Floats a) { return hn::Neg(a); }
 Floats absolute(Floats a) { return hn::Abs(a); }
 Floats sqrt(Floats a) { return hn::Sqrt(a); }
-Floats rsqrt(Floats a) { return splat(1) / hn::Sqrt(a); }
+Floats rsqrt(Floats a) { return divide(splat(1), hn::Sqrt(a)); }
 
 /// The portable target loses the sign of a zero result.
 Floats floor(Floats a) { return hn::CopySign(hn::Floor(a), a); }

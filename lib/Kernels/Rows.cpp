@@ -106,7 +106,7 @@ Moments moments(const float *row, int64_t width, bool centred) {
 
 void normalize(float *row, Moments given, float epsilon, const float *gain, const float *bias,
                int64_t width) {
-  Floats inverse = splat(1) / hn::Sqrt(splat(given.variance + epsilon));
+  Floats inverse = divide(splat(1), hn::Sqrt(splat(given.variance + epsilon)));
   assignRow(row, width, [&](int64_t i) {
     Floats value = (load(row + i) - splat(given.mean)) * inverse * load(gain + i);
     return bias ? value + load(bias + i) : value;

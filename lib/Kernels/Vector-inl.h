@@ -38,7 +38,13 @@ HWY_INLINE Floats load(const float *from) { return hn::LoadU(f32, from); }
 HWY_INLINE void store(Floats value, float *to) { hn::StoreU(value, f32, to); }
 
 #if HWY_TARGET == HWY_EMU128
-// Highway's portable target rounds a multiply-add twice, and truncates to f16.
+// Highway's portable target rounds a multiply-add twice, truncates to f16, and in some versions
+// gives 0 for a division by zero.
+inline Floats divide(Floats a, Floats b) {
+  for (int64_t i = 0; i < lanes; ++i)
+    a.raw[i] /= b.raw[i];
+  return a;
+}
 inline Floats fused(Floats a, Floats b, Floats c) {
   for (int64_t i = 0; i < lanes; ++i)
     c.raw[i] = std::fma(a.raw[i], b.raw[i], c.raw[i]);
@@ -60,6 +66,7 @@ inline Halves toHalves(Floats value) {
 }
 #else
 constexpr hn::Rebind<hwy::float16_t, FloatTag> f16;
+HWY_INLINE Floats divide(Floats a, Floats b) { return a / b; }
 HWY_INLINE Floats fused(Floats a, Floats b, Floats c) { return hn::MulAdd(a, b, c); }
 HWY_INLINE Floats fromHalves(Halves halves) { return hn::PromoteTo(f32, hn::BitCast(f16, halves)); }
 /// Overflows to an infinity.
