@@ -104,6 +104,7 @@ ShardDelivery planDelivery(const Move &move, const Shard &shard, const Target &t
   ShardDelivery delivery;
   delivery.inPlace = isInPlace(move, shard, contents, target);
   delivery.padding = std::move(contents.padding);
+  delivery.overrun = std::move(contents.overrun);
   separateMisalignedSenders(contents.nests);
 
   int32_t tile = move.destination.tileOf(shard.point, target);

@@ -17,7 +17,9 @@ struct Shipment {
 
 /// How one shard of a move's destination gets its contents.
 struct ShardDelivery {
+  /// As in `Contents`.
   std::vector<ByteRange> padding;
+  std::vector<Nest> overrun;
   /// From the source's shard on the same tile.
   std::vector<Nest> localCopies;
   std::vector<Shipment> shipments;

@@ -12,6 +12,7 @@ namespace tilec {
 Expansion expand(const Move &move, uint64_t fill, const Target &target, bool isOnEveryTile) {
   Shipper shipper(target, move.destination);
   std::map<std::pair<int64_t, int64_t>, std::vector<int32_t>> fills;
+  std::vector<TileCall> refills;
   int64_t landingBytes = 0;
   std::vector<Shipper::Run> direct, landed;
   bool leavesNoTileIdle =
@@ -27,6 +28,13 @@ Expansion expand(const Move &move, uint64_t fill, const Target &target, bool isO
       std::ranges::copy(tiles, std::back_inserter(fills[{range.begin, range.end}]));
     for (const Nest &nest : delivery.localCopies)
       shipper.copy(nest, tiles, SourceBuffer, DestinationBuffer);
+    for (const Nest &nest : delivery.overrun) {
+      Call call = fillCall(nest, move.destination.type, fill);
+      call.writes[0].buffer = DestinationBuffer;
+      auto known = std::ranges::find(refills, call, &TileCall::call);
+      TileCall &refill = known != refills.end() ? *known : refills.emplace_back(TileCall{{}, call});
+      refill.tiles.insert(refill.tiles.end(), tiles.begin(), tiles.end());
+    }
 
     direct.clear();
     landed.clear();
@@ -46,6 +54,10 @@ Expansion expand(const Move &move, uint64_t fill, const Target &target, bool isO
   Expansion expansion =
       shipper.finish(move.view.broadcastFactor() > 1, move.offsets.empty() && isOnEveryTile);
   expansion.landingBytes = landingBytes;
+  for (TileCall &refill : refills) {
+    std::ranges::sort(refill.tiles);
+    expansion.copies.push_back(std::move(refill));
+  }
   for (auto &[range, tiles] : fills) {
     std::ranges::sort(tiles);
     Call call = fillCall(range.first, range.second - range.first, move.destination.type, fill);

@@ -122,4 +122,13 @@ Call fillCall(int64_t offset, int64_t bytes, ScalarType type, uint64_t value) {
       .kernel = Kernel::Fill, .bytes = bytes, .pattern = value, .writes = {{.address = offset}}};
 }
 
+Call fillCall(const Nest &nest, ScalarType type, uint64_t value) {
+  Call call = loopCall(nest);
+  ScalarType word = call.writes[0].type;
+  uint64_t bits = fillCall(0, 0, type, value).pattern >> (64 - 8 * sizeOf(word));
+  call.program = {{{.opcode = Opcode::Constant, .type = word, .immediate = bits}}, {0}};
+  call.reads.clear();
+  return call;
+}
+
 } // namespace tilec

@@ -56,9 +56,11 @@ private:
   int64_t extentToMove(size_t axis) const {
     const Layout &from = move.source, &to = move.destination;
     const IndexMap &view = move.view;
-    int64_t extent = product(view.digits[axis]), word = 8 / sizeOf(to.type);
+    // Padding that kernels read must then be filled again, which only the least word repays.
+    int64_t word = ceilDiv(to.axes[axis].period ? 4 : 8, sizeOf(to.type));
+    int64_t extent = product(view.digits[axis]);
     if (extent % word == 0 || move.fromHost || !move.offsets.empty() || !view.guards.empty() ||
-        to.axes[axis].period || view.digits[axis].size() != 1 || to.order.empty() ||
+        view.digits[axis].size() != 1 || to.order.empty() ||
         to.order.back() != axis || from.order.empty())
       return extent;
     const AxisLayout &cut = from.axes[from.order.back()];
@@ -88,9 +90,12 @@ private:
         boxes[0].addLoop(cut.period ? std::min(cut.block, cut.period - start) : cut.block);
     boxes[0].step(local, Index) = boxes[0].step(local, Source) = 1;
 
-    Boxes outside = clip(boxes, Index, extentToMove(axis));
+    int64_t extent = product(move.view.digits[axis]), moved = extentToMove(axis);
+    Boxes outside = clip(boxes, Index, moved);
     if (cut.period && !outside.empty())
       notePadding(outside, axis);
+    if (cut.period && moved > extent)
+      noteOverrun(boxes, axis, extent);
     addDigits(boxes, move.view, axis, Index, {FirstExpression, Spare});
     addLocalOffset(boxes, Source, Destination, move.destination, storage, axis);
     for (Box &box : boxes)
@@ -110,6 +115,25 @@ private:
     }
     addLocalOffset(outside, Source, Destination, move.destination, storage, axis);
     cover(outside, acrossOthers);
+  }
+
+  void noteOverrun(Boxes boxes, size_t axis, int64_t extent) {
+    Boxes overrun = clip(boxes, Index, extent);
+    addLocalOffset(overrun, Source, Destination, move.destination, storage, axis);
+    for (Box &box : overrun) {
+      for (size_t other = 0; other < shard.parts.size(); ++other) {
+        const AxisLayout &cut = move.destination.axes[other];
+        int64_t panel = cut.panel ? cut.panel : cut.block;
+        for (auto [count, step] : {std::pair(panel, storage.strides[other]),
+                                   {ceilDiv(cut.block, panel), storage.panelStrides[other]},
+                                   {cut.chunks, storage.chunkBytes}})
+          if (other != axis && count > 1)
+            box.step(box.addLoop(count), Destination) = step;
+      }
+      box.clear(Source);
+      box.add(Source, Destination, 1);
+      contents.overrun.push_back(toNest(box));
+    }
   }
 
   void applyGuards(Boxes &boxes) {
@@ -193,6 +217,7 @@ bool isInPlace(const Move &move, const Shard &shard, const Contents &contents,
            });
   };
   return move.offsets.empty() && move.destination.replicas.empty() && contents.padding.empty() &&
+         contents.overrun.empty() &&
          std::ranges::all_of(contents.nests, staysPut) &&
          move.destination.bytes() <= move.source.bytes();
 }

@@ -28,6 +28,8 @@ MoveCost costOfReceiving(const Move &move, const Shard &shard, const Target &tar
     addCall(timing::fill(range.end - range.begin));
   for (const Nest &nest : delivery.localCopies)
     addCall(copyCycles(nest));
+  for (const Nest &nest : delivery.overrun)
+    addCall(timing::call(target, fillCall(nest, move.destination.type, 0)));
 
   auto [firstChip, lastChip] = chipsOf(move.destination, shard, target);
   bool pairs = firstChip == lastChip && move.destination.fillsPairs(target);

@@ -12,6 +12,8 @@ int64_t copyCycles(const Nest &nest);
 Call copyCall(const Nest &nest);
 /// Fills with `value`, the bits of one element.
 Call fillCall(int64_t offset, int64_t bytes, ScalarType type, uint64_t value);
+/// The same for the destination of a nest, which needs no alignment.
+Call fillCall(const Nest &nest, ScalarType type, uint64_t value);
 
 /// The integer type of 1, 2, 4 or 8 bytes.
 ScalarType integerOfSize(int64_t bytes);

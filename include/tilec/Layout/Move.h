@@ -24,6 +24,8 @@ struct Contents {
   std::vector<Nest> nests;
   /// Disjoint ranges that cover all its padding. They may cover data too, so fill them first.
   std::vector<ByteRange> padding;
+  /// Padding that the nests overwrite, to make whole words. Fill it afterwards.
+  std::vector<Nest> overrun;
 };
 
 Contents contentsOf(const Move &move, const Shard &shard);

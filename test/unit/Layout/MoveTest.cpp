@@ -72,7 +72,8 @@ testing::AssertionResult delivers(const std::vector<Move> &moves, const Shape &w
     for (TransferGroup &group : own.groups)
       bind(all.groups.emplace_back(std::move(group)).destinationBuffer);
     for (TileCall &copy : own.copies) {
-      bind(copy.call.reads[0].buffer);
+      for (Operand &read : copy.call.reads)
+        bind(read.buffer);
       bind(copy.call.writes[0].buffer);
       all.copies.push_back(std::move(copy));
     }

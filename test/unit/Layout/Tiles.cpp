@@ -47,6 +47,14 @@ void Tiles::run(int32_t tile, const Call &call, int64_t from, int64_t to) {
     return;
   }
 
+  if (call.reads.empty()) {
+    for (int64_t number = 0; number < product(call.extents); ++number)
+      for (int64_t i = 0; i < sizeOf(out.type); ++i)
+        at(tile, out.buffer, to + dot(out.strides, positionOf(number, call.extents)) + i) =
+            Label(call.program.instructions[0].immediate >> i * 8 & 255);
+    return;
+  }
+
   // Each of the other kernels is a nest of runs.
   const Operand &in = call.reads[0];
   int64_t bytes = call.bytes;
