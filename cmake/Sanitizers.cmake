@@ -9,6 +9,17 @@ if(TILEC_SANITIZE OR TILEC_FUZZ)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(TILEC_SANITIZE AND NOT TILEC_FUZZ)
+  # Python is not instrumented, so it must preload the runtime, and the programs that it starts
+  # inherit that. They can do so only if theirs is the same shared library.
+  execute_process(
+    COMMAND "${CMAKE_CXX_COMPILER}" "-print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so"
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(CREATE_LINK "${runtime}" "${PROJECT_BINARY_DIR}/asan-runtime.so" SYMBOLIC)
+  cmake_path(GET runtime PARENT_PATH runtime_folder)
+  add_link_options(-shared-libasan "LINKER:-rpath,${runtime_folder}")
+endif()
+
 if(TILEC_FUZZ)
   if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     message(FATAL_ERROR "TILEC_FUZZ needs Clang, for libFuzzer")

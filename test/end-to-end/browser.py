@@ -33,6 +33,8 @@ class Browser:
         # It reads commands from descriptor 3, and answers on 4.
         self.process = subprocess.Popen(
             ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh", *command],
+            # It has an allocator of its own, which a sanitizer's must not replace.
+            env=os.environ | {"LD_PRELOAD": ""},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,

@@ -16,15 +16,17 @@ def apply(op, arrays, result):
     types = [NAMES[array.dtype.name] for array in arrays]
     tensors = [f"tensor<{len(arrays[0])}x{element}>" for element in (*types, result)]
     names = ", ".join(f"%x{i}" for i in range(len(arrays)))
+    maps = ", ".join(["affine_map<(i) -> (i)>"] * len(tensors))
     text = f"""
     func.func @main({", ".join(f"%x{i}: {t}" for i, t in enumerate(tensors[:-1]))})
         -> {tensors[-1]} {{
       %out = tensor.empty() : {tensors[-1]}
-      %y = linalg.map ins({names} : {", ".join(tensors[:-1])}) outs(%out : {tensors[-1]})
-          ({", ".join(f"%a{i}: {t}" for i, t in enumerate([*types, result]))}) {{
+      %y = linalg.generic {{indexing_maps = [{maps}], iterator_types = ["parallel"]}}
+          ins({names} : {", ".join(tensors[:-1])}) outs(%out : {tensors[-1]}) {{
+      ^bb0({", ".join(f"%a{i}: {t}" for i, t in enumerate([*types, result]))}):
         {op}
         linalg.yield %r : {result}
-      }}
+      }} -> {tensors[-1]}
       return %y : {tensors[-1]}
     }}"""
     return run_text(text, arrays, "--tiles 2")[0]

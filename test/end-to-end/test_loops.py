@@ -8,6 +8,7 @@ import pytest
 from compiling import check, repeat_counts, run_text, tilec
 from models import Model, save_weights
 from programs import run
+from random_programs.reference import is_mlir_21
 
 pytestmark = pytest.mark.usefixtures("scratch_folder")
 
@@ -82,7 +83,11 @@ def test_a_recurrence_is_calibrated_and_verified():
     [
         (range(3, 20, 4), {"type": "i32"}),
         (range(-5, 100_000), {"type": "i32"}),
-        (range(100, 200, 7), {"type": "i8", "sign": "unsigned", "widen": "extui", "end": -56}),
+        pytest.param(
+            range(100, 200, 7),
+            {"type": "i8", "sign": "unsigned", "widen": "extui", "end": -56},
+            marks=pytest.mark.skipif(is_mlir_21(), reason="MLIR 21 has no unsigned loops"),
+        ),
     ],
 )
 def test_values_change_places_and_the_index_is_a_number(numbers, loop):

@@ -3,9 +3,6 @@
 #   cmake -B build-fuzz -G Ninja -DTILEC_FUZZ=ON -DTILEC_BUILD_COMPILER=OFF
 #   ninja -C build-fuzz fuzzers
 #   test/fuzz/run build-fuzz SECONDS [NAME...]    # one after another; fails at the first finding
-#
-# -DTILEC_SANITIZE=ON gives the sanitizers alone, for the ordinary tests. Run those with
-# ASAN_OPTIONS=allow_user_poisoning=0, since MLIR's libraries are not instrumented.
 
 add_custom_target(fuzzers)
 

@@ -33,6 +33,10 @@ func.func private @write(i32, i64, i64) -> i64
 """
 
 
+def is_mlir_21() -> bool:
+    return b"version 21." in subprocess.check_output([LLVM / "bin" / "mlir-opt", "--version"])
+
+
 def size_in_bytes(value: Value) -> int:
     return value.data.size * np.dtype(DTYPES[value.element]).itemsize
 
