@@ -84,6 +84,14 @@ int64_t burden(const Nest &transfers, const Target &target) {
 
 } // namespace
 
+int64_t longestRun(const Move &move, const Target &target) {
+  constexpr int64_t piecesOfAShard = 24, leastPiece = 512, smallShard = 4096;
+  int64_t bytes = move.destination.bytes();
+  if (bytes <= smallShard || !move.destination.replicas.empty())
+    return target.longestTransfer;
+  return std::min(std::max(leastPiece, roundUp(bytes / piecesOfAShard, 8)), target.longestTransfer);
+}
+
 Shard typicalShard(const Move &move) {
   const Layout &to = move.destination;
   Shard typical{Shape(to.axes.size()), 0};

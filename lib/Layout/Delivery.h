@@ -31,6 +31,10 @@ struct ShardDelivery {
 ShardDelivery planDelivery(const Move &move, const Shard &shard, const Target &target,
                            bool copiesOwn = true);
 
+/// The most bytes of one transfer. Where each tile sends and receives a few long runs, no timetable
+/// keeps all of them busy, so those are cut finer than the machine asks.
+int64_t longestRun(const Move &move, const Target &target);
+
 /// A shard that is neither the first nor the last, and is misaligned if any is.
 Shard typicalShard(const Move &move);
 

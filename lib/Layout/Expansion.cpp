@@ -10,7 +10,7 @@
 namespace tilec {
 
 Expansion expand(const Move &move, uint64_t fill, const Target &target, bool isOnEveryTile) {
-  Shipper shipper(target, move.destination);
+  Shipper shipper(target, move.destination, longestRun(move, target));
   std::map<std::pair<int64_t, int64_t>, std::vector<int32_t>> fills;
   std::vector<TileCall> refills;
   int64_t landingBytes = 0;

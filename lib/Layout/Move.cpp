@@ -60,8 +60,8 @@ private:
     int64_t word = ceilDiv(to.axes[axis].period ? 4 : 8, sizeOf(to.type));
     int64_t extent = product(view.digits[axis]);
     if (extent % word == 0 || move.fromHost || !move.offsets.empty() || !view.guards.empty() ||
-        view.digits[axis].size() != 1 || to.order.empty() ||
-        to.order.back() != axis || from.order.empty())
+        view.digits[axis].size() != 1 || to.order.empty() || to.order.back() != axis ||
+        from.order.empty())
       return extent;
     const AxisLayout &cut = from.axes[from.order.back()];
     const Linear &column = view.source[from.order.back()];
@@ -217,8 +217,7 @@ bool isInPlace(const Move &move, const Shard &shard, const Contents &contents,
            });
   };
   return move.offsets.empty() && move.destination.replicas.empty() && contents.padding.empty() &&
-         contents.overrun.empty() &&
-         std::ranges::all_of(contents.nests, staysPut) &&
+         contents.overrun.empty() && std::ranges::all_of(contents.nests, staysPut) &&
          move.destination.bytes() <= move.source.bytes();
 }
 

@@ -36,7 +36,7 @@ MoveCost costOfReceiving(const Move &move, const Shard &shard, const Target &tar
   for (const auto &[transfers, unpack] : delivery.shipments) {
     bool paired = pairs && transfers.isAligned(8);
     cost.load += transfers.runs() * timing::transferLength(target, transfers.runBytes, paired);
-    cost.ends += transfers.runs() * ceilDiv(transfers.runBytes, target.longestTransfer);
+    cost.ends += transfers.runs() * ceilDiv(transfers.runBytes, longestRun(move, target));
     for (const Nest &nest : unpack)
       addCall(copyCycles(nest));
   }

@@ -50,7 +50,8 @@ void shareEqualRuns(TransferGroup &group) {
 
 } // namespace
 
-Shipper::Shipper(const Target &target, const Layout &holders) : target(target), holders(holders) {}
+Shipper::Shipper(const Target &target, const Layout &holders, int64_t longestRun)
+    : target(target), holders(holders), longestRun(longestRun) {}
 
 void Shipper::ship(std::vector<Run> &runs, const std::vector<int32_t> &receivers, MoveBuffer into) {
   mergeAdjoining(runs);
@@ -68,7 +69,7 @@ void Shipper::append(TransferGroup &group, std::span<const Run> runs,
                      std::span<const int32_t> receivers) {
   if (runs.empty())
     return;
-  int32_t set = addReceivers(group, receivers), longest = int32_t(target.longestTransfer / 8 * 8);
+  int32_t set = addReceivers(group, receivers), longest = int32_t(longestRun / 8 * 8);
   for (const Run &run : runs)
     for (int32_t done = 0; done < run.bytes; done += longest)
       group.transfers.push_back({run.sender, run.source + done, run.destination + done,

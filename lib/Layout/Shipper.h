@@ -15,7 +15,7 @@ public:
   };
 
   /// `holders` are the tiles on which the destination buffer is in use.
-  Shipper(const Target &target, const Layout &holders);
+  Shipper(const Target &target, const Layout &holders, int64_t longestRun);
 
   /// Ships runs to a set of tiles, merged where they adjoin.
   void ship(std::vector<Run> &runs, const std::vector<int32_t> &receivers, MoveBuffer into);
@@ -40,6 +40,7 @@ private:
 
   const Target &target;
   const Layout &holders;
+  int64_t longestRun;
   std::array<TransferGroup, 2> groups;
   std::vector<Homecoming> homecomings;
   /// By their buffers and strides. Copies into the landing buffer sort before those out of it.

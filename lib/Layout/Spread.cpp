@@ -95,7 +95,7 @@ SpreadCost estimateSpread(const Layout &layout, bool copyPerChip, const Target &
 Expansion expand(const Spread &spread, std::span<const int32_t> holders, const Layout &layout,
                  const Target &target) {
   int64_t shardBytes = layout.storage().chunkBytes;
-  Shipper shipper(target, layout);
+  Shipper shipper(target, layout, target.longestTransfer);
   for (const Spread::Slot &slot : spread.slots) {
     std::vector<int32_t> tiles = layout.tilesOf(layout.shard(slot.shard), target);
     if (slot.chip >= 0)
