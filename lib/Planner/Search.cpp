@@ -429,12 +429,12 @@ State Search::searchAndCheck(const std::vector<Step> &all) {
 Plan Search::planOf(State last) const {
   Plan plan{policy, std::vector<NodePlan>(steps.size()), last.estimate, tried, router.hits};
   plan.estimate.residentBytes /= problem.chipsInTurn;
-  // One at a time, since freeing the whole chain at once would recurse.
-  for (std::shared_ptr<const Decision> decision = std::move(last.last); decision;
-       decision = decision->previous) {
+  for (const Decision *decision = last.last.get(); decision; decision = decision->previous.get()) {
     NodePlan &node = plan.nodes[decision->node];
     (decision->isFinisher ? node.finisher.emplace() : node.main) = placementOf(*decision, router);
   }
+  pinInSpareMemory(plan, last.last.get());
+  unwind(std::move(last.last));
   return plan;
 }
 

@@ -45,6 +45,7 @@ private:
   State searchAlong(const std::vector<Step> &steps);
   State searchAndCheck(const std::vector<Step> &steps);
   Plan planOf(State last) const;
+  void pinInSpareMemory(Plan &plan, const Decision *last) const;
   /// Gives large resident sources the layouts that their chief uses would like. False if none has.
   bool suggestSourceLayouts(std::vector<Step> &steps);
 

@@ -152,6 +152,23 @@ TEST(Planner, StreamsWeightsThatTheTilesCannotHold) {
   EXPECT_LE(planner.bytesOf(plan), problem.target.memoryLimit - problem.target.memoryBase);
 }
 
+TEST(Planner, PinsAsManyWeightsAsTheSpareMemoryHolds) {
+  Chain chain({.tiles = 16}, {ScalarType::F16, {512, 256}});
+  for (int layer = 0; layer < 16; ++layer)
+    chain.product(256);
+  Problem problem = chain.finish();
+  auto pinnedWithin = [&](int64_t transientBytes) {
+    Plan plan = Planner(problem).solve({transientBytes, -1, /*residentPrice=*/2, 0.4});
+    check(problem, plan);
+    return std::ranges::count_if(plan.nodes, [](const NodePlan &node) {
+      return std::ranges::count(node.main.routes, Route::Kind::Pinned, &Route::kind) > 0;
+    });
+  };
+  EXPECT_LT(pinnedWithin(150'000), pinnedWithin(250'000));
+  EXPECT_LT(pinnedWithin(250'000), pinnedWithin(2'000'000));
+  EXPECT_EQ(pinnedWithin(2'000'000), 16);
+}
+
 TEST(Checker, RefusesWrongPlans) {
   Problem problem =
       pinnedProduct({.grid = {{"rows", 2}, {"cols", 2}, {"inner", 3}}, .chunks = 2, .swap = false});
