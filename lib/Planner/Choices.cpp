@@ -16,6 +16,7 @@ using Split = Rule::Split;
 constexpr size_t mostProducts = 40, productsOfAKind = 4, mostOthers = 64, othersOfAKind = 24;
 /// Below this the fixed costs of calls and phases matter, so fewer tiles may be quicker.
 constexpr double smallCycles = 6000;
+constexpr int64_t workers = 6, manyRows = 7 * workers;
 /// Cycles for each byte that a choice needs beyond its room.
 constexpr double overflowPrice = 1e3;
 
@@ -146,6 +147,11 @@ private:
       // One part fewer may be an even number of them, or leave room to make another axis even.
       if (int64_t parts = ceilDiv(whole, least); parts > 1)
         blocks.push_back(block(parts - 1));
+    } else if (cut.split == Split::ToFill) {
+      // Rows that the workers share evenly can be joined without a second call for the rest.
+      if (int64_t even = roundUp(least, workers);
+          cut.granule == 1 && least > manyRows && least < even && even < whole)
+        blocks.push_back(even);
     } else if (cut.split == Split::Finely) {
       // Past 32 parts, grids that differ by under 3% are not worth telling apart.
       for (int64_t parts = 2; blocks.back() > least; parts += 1 + parts / 32)

@@ -27,8 +27,8 @@ bool canJoinRows(const Call &map) {
 
 /// A panel's rows are short, and each has a fixed price. With a bias repeated a few times, each
 /// worker can take many of them as one.
-void addWithJoinedRows(Site &site, Call map) {
-  int64_t joined = map.rows / workers, panels = product(map.times);
+void addWithJoinedRows(Site &site, Call map, int64_t rows) {
+  int64_t joined = map.rows / rows, panels = product(map.times);
   Call rest = map;
   for (Operand &row : map.reads) {
     if (!isRepeatedRow(row))
@@ -44,14 +44,14 @@ void addWithJoinedRows(Site &site, Call map) {
     copy.writes[0].buffer = row.buffer;
     site.add(std::move(copy));
   }
-  map.rows = workers;
+  map.rows = rows;
   map.width *= joined;
-  rest.rows -= workers * joined;
+  rest.rows -= rows * joined;
   for (auto side : {&Call::reads, &Call::writes}) {
     for (Operand &operand : map.*side)
       operand.strides[0] *= joined;
     for (Operand &operand : rest.*side)
-      operand.address += workers * joined * operand.strides[0];
+      operand.address += rows * joined * operand.strides[0];
   }
   site.add(std::move(map));
   if (rest.rows)
@@ -67,7 +67,10 @@ void addMap(Site &site, const ScalarProgram &program, const std::vector<Slot> &i
     return site.add(std::move(map));
   LocalProgram before = site.program;
   site.add(map);
-  site.tryInstead(before, [&] { addWithJoinedRows(site, map); });
+  // More rows need a shorter copy, which pays unless it leaves a rest.
+  for (int64_t rows : {workers, 2 * workers, 3 * workers})
+    if (rows == workers || map.rows % rows == 0)
+      site.tryInstead(before, [&] { addWithJoinedRows(site, map, rows); });
 }
 
 void addSumOfParts(Site &site, const Slot &parts, const Slot &out) {
