@@ -42,6 +42,7 @@ namespace tilec {
 #define GEN_PASS_DEF_STACKSTATE
 #define GEN_PASS_DEF_STOREHARDVIEWS
 #define GEN_PASS_DEF_TILETOEXCHANGE
+#define GEN_PASS_DEF_TRANSPOSEVALUES
 #include "tilec/Compiler/Passes.inc"
 
 void requireLevel(ModuleOp module, Level level, StringRef flag) {
@@ -80,7 +81,7 @@ TILEC_PASS(FoldScales, graph::foldScales);
 TILEC_PASS(JoinProducts, graph::joinProducts);
 TILEC_PASS(FuseMaps, graph::fuseMaps);
 TILEC_PASS(NameOperations, graph::nameOperations);
-TILEC_PASS(SpreadNorms, graph::spreadNorms);
+TILEC_PASS(TransposeValues, graph::transposeValues);
 TILEC_PASS(SplitLargeProducts, graph::splitLargeProducts);
 TILEC_PASS(StoreHardViews, graph::storeHardViews);
 TILEC_PASS(OutlineRepeats, graph::outlineRepeats);
@@ -123,6 +124,14 @@ struct ScaleQueries : WithDialects<impl::ScaleQueriesBase<ScaleQueries>> {
   void transform(ModuleOp module) override {
     for (func::FuncOp function : programsOf(module))
       graph::scaleQueries(function, precisionNamed(precision));
+  }
+};
+
+struct SpreadNorms : WithDialects<impl::SpreadNormsBase<SpreadNorms>> {
+  using WithDialects::WithDialects;
+  void transform(ModuleOp module) override {
+    for (func::FuncOp function : programsOf(module))
+      graph::spreadNorms(function, precisionNamed(precision));
   }
 };
 

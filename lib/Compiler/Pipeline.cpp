@@ -47,7 +47,8 @@ void addCalibration(OpPassManager &passes, const PipelineOptions &options) {
 void addPrecision(OpPassManager &passes, const PipelineOptions &options) {
   passes.addPass(createAssignPrecision({.precision = precisionOf(options)}));
   passes.addPass(createFuseMaps());
-  passes.addPass(createSpreadNorms());
+  passes.addPass(createSpreadNorms({.precision = precisionOf(options)}));
+  passes.addPass(createTransposeValues());
   passes.addPass(createSplitLargeProducts());
   passes.addPass(createStoreHardViews());
   passes.addPass(createNameOperations());

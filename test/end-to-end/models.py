@@ -165,10 +165,10 @@ class Model:
         weight = self.weight(f"{name}.weight", (width, inner), gain / np.sqrt(inner))
         return self.einsum("ik,jk->ij", x, weight)
 
-    def rms_norm(self, name, x):
+    def rms_norm(self, name, x, epsilon=1e-6):
         width = x.data.shape[-1]
         mean = self.apply("divf", self.reduce("addf", self.apply("mulf", x, x)), width)
-        scaled = self.apply("mulf", x, self.map("rsqrt", self.apply("addf", mean, 1e-6)), True)
+        scaled = self.apply("mulf", x, self.map("rsqrt", self.apply("addf", mean, epsilon)), True)
         return self.apply("mulf", scaled, self.weight(f"{name}.weight", (width,), 0.1, mean=1))
 
     def softmax(self, x):

@@ -66,6 +66,30 @@ def test_the_norm_of_one_long_row_is_shared_out(precision, tolerance):
     assert stats["cycles"] < 8000
 
 
+@pytest.mark.parametrize("rows", [17, 31])
+@pytest.mark.parametrize(("mean", "spread"), [(0, 1), (3, 1), (0, 2000), (0, 1e-5)])
+@pytest.mark.parametrize("centred", [False, True])
+def test_norms_of_a_few_more_rows_than_tiles_go_by_moments(centred, mean, spread, rows):
+    model = Model()
+    data = np.random.default_rng(0).normal(mean, spread, (rows, 768))
+    x = model.input("x", data.astype("f2").astype("f4"))
+    if centred:
+        x = model.apply("subf", x, model.apply("divf", model.reduce("addf", x), 768), by_row=True)
+    check(model.returning(model.rms_norm("norm", x, 1e-12)), "--tiles 14 --precision f16", 3e-3)
+    assert {call["shape"]["form"] for call in calls_of("norm")} == {"moments"}
+
+
+@pytest.mark.parametrize("length", [32, 37])
+def test_values_that_come_with_the_keys_are_turned_by_the_matrix_unit(length):
+    model = Model()
+    x = model.input("x", (length, 64))
+    q, k, v = (model.split_heads(model.linear(name, x, 64), 2) for name in "qkv")
+    model.returning(model.attention(q, k, v, causal=False))
+    check(model, "--tiles 30 --precision f16 --save-plan saved.json", 4e-3)
+    assert any(name.endswith("/values") for name in read_json("saved.json")["operations"])
+    assert not calls_of("transpose")
+
+
 @pytest.mark.parametrize("parts", [13, 32, 64])
 @pytest.mark.parametrize("queries", [1, 5])
 def test_attention_merges_many_parts_of_its_keys(parts, queries):

@@ -141,11 +141,22 @@ def AssignPrecision : TilecPass<"assign-precision", "Graph", [
   }];
 }
 
-def SpreadNorms : TilecPass<"spread-norms", "Graph"> {
-  let summary = "Share out the norms of a few long rows";
+def SpreadNorms : TilecPass<"spread-norms", "Graph", [
+    Option<"precision", "precision", "std::string", "", "f32, f16 or f8. Default: as written">]> {
+  let summary = "Share out the rows of norms";
   let description = [{
-    The kernel gives each row to one tile, for which all others may have to wait. Sums and maps
-    spread like any other op. A norm that a plan pins stays whole.
+    The kernel gives each row to one tile, for which all others may have to wait. A few long rows
+    become sums and maps, which spread like any other op. Under f16 or f8, a norm may become the
+    moments of parts of its rows, and a map in f16. A norm that a plan pins stays whole.
+  }];
+}
+
+def TransposeValues : TilecPass<"transpose-values", "Graph"> {
+  let summary = "Transpose attention's values on the matrix unit";
+  let description = [{
+    Attention reads its values along the keys, and a product that gives the keys too writes them the
+    other way. Multiplying each panel by the identity turns it, in a third of the cycles of the
+    `transpose` kernel, and on all tiles evenly.
   }];
 }
 

@@ -107,6 +107,14 @@ TEST(Norm, KeepsItsStatisticsInF32) {
   expectNear(run(task, {x, gain})[0], {0.2, 2.8}, 1e-3);
 }
 
+TEST(Norm, GivesTheMomentsOfEachPart) {
+  Task task{
+      .kind = TaskKind::Norm, .results = {{F32, {2, 1}}, {F32, {2, 1}}}, .form = NormForm::Moments};
+  std::vector<Tensor> moments = run(task, {viewOf(F16, {2, 1, 2}, {1000, 7000, -1, -1})});
+  expectNear(moments[0], {4000, -1}, 0);
+  expectNear(moments[1], {9e6, 0}, 0);
+}
+
 TEST(Softmax, GivesZerosOrNaNForAMaskedRow) {
   TensorView x = viewOf(F32, {2, 2}, {0, std::log(3), -HUGE_VAL, -HUGE_VAL});
   Task task{TaskKind::Softmax, {}, {{F32, {2, 2}}}};

@@ -1,4 +1,5 @@
 // RUN: tile-opt %s --spread-norms --split-input-file | FileCheck %s
+// RUN: tile-opt %s --spread-norms=precision=f16 --split-input-file | FileCheck %s --check-prefix=F16
 
 // The map before the norm gives the squares too.
 // CHECK: %[[X:.*]]:2 = graph.map <"{{.*}}add{{.*}}mul{{.*}}">(%arg0)
@@ -34,4 +35,19 @@ func.func @many_rows(%x: tensor<1000x4096xf16>, %gain: tensor<4096xf16>) -> tens
   %y = graph.norm "rms"(%x, %gain) {factor = 1.0e-5}
       : (tensor<1000x4096xf16>, tensor<4096xf16>) -> tensor<1000x4096xf16>
   return %y : tensor<1000x4096xf16>
+}
+
+// -----
+
+// Whole rows would take two turns of the tiles, and quarters take one.
+// CHECK-LABEL: @narrowed
+// CHECK: graph.norm "layer"
+// F16-LABEL: @narrowed
+// F16: graph.norm "moments"{{.*}}tilec.name = "n/moments"{{.*}}(tensor<4x1576x192xf16>)
+// F16: graph.map <"{{.*}}rsqrt{{.*}}tilec.name = "n/scale"
+// F16: graph.map <"{{.*}}sub{{.*}}mul{{.*}}mul{{.*}}add{{.*}}tilec.name = "n/apply"
+func.func @narrowed(%x: tensor<1576x768xf16>, %gain: tensor<768xf16>) -> tensor<1576x768xf16> {
+  %y = graph.norm "layer"(%x, %gain, %gain) {factor = 1.0e-5, tilec.name = "n"}
+      : (tensor<1576x768xf16>, tensor<768xf16>, tensor<768xf16>) -> tensor<1576x768xf16>
+  return %y : tensor<1576x768xf16>
 }

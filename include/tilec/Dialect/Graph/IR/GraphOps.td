@@ -296,6 +296,8 @@ def Graph_NormOp : Graph_TaskOp<"norm", (ins StrAttr:$form, F64Attr:$factor), "$
     x [R,W], a gain [W] and, unless `form` is "rms", a bias [W] give [R,W], all in f16 or f32.
     `factor` is the epsilon. Statistics are taken in f32.
 
+    With the `form` "moments", x [P,R,W] gives the f32 means and variances [P,R] of its rows.
+
     ```mlir
     %y = graph.norm "rms"(%x, %gain) {factor = 1.0e-6}
         : (tensor<4x8xf16>, tensor<8xf16>) -> tensor<4x8xf16>
