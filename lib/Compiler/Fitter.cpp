@@ -48,6 +48,14 @@ int64_t stateBytesOf(ModuleOp module) {
   return bytes;
 }
 
+/// A plan has each microbatch pass through all layers in turn, and a pipeline overlaps them.
+double cyclesOnMesh(const Plan &plan, const Mesh &mesh) {
+  if (!mesh.isPipeline())
+    return plan.estimate.cycles;
+  return plan.estimate.cycles * double(mesh.microbatches + mesh.stages - 1) /
+         double(mesh.microbatches * mesh.stages);
+}
+
 } // namespace
 
 Fitter::Fitter(const Lowerer &lowerer, ModuleOp original, const Strategy &strategy)
@@ -116,12 +124,9 @@ Fitter::Forecast Fitter::forecast() {
   if (!firstPlan)
     firstPlan = planner->fit(strategy.streams);
   const auto &[policy, nodes, estimate, tried, hits] = *firstPlan;
-  const Mesh &mesh = strategy.mesh;
   int64_t capacity = machine.memoryLimit - machine.memoryBase;
-  Forecast forecast{estimate.cycles, planner->bytesOf(*firstPlan), estimate.residentBytes};
-  if (mesh.isPipeline())
-    forecast.cycles *=
-        double(mesh.microbatches + mesh.stages - 1) / double(mesh.microbatches * mesh.stages);
+  Forecast forecast{cyclesOnMesh(*firstPlan, strategy.mesh), planner->bytesOf(*firstPlan),
+                    estimate.residentBytes};
   int64_t codeRoom = machine.region1Base - machine.memoryBase - machine.runtimeBytes;
   forecast.hasMuchCode = codeBytes(machine, estimate.calls) > codeRoom * 3 / 4;
   forecast.hasTooMuchCode = codeBytes(machine, estimate.calls / 4) > codeRoom;
@@ -286,7 +291,7 @@ Attempt Fitter::lower(const Plan &plan, bool lastResort) {
   OwningOpRef lowered = mid->clone();
   observer.findings = {.plan = planFileOf(plan),
                        .mesh = strategy.mesh,
-                       .estimatedCycles = int64_t(plan.estimate.cycles)};
+                       .estimatedCycles = int64_t(cyclesOnMesh(plan, strategy.mesh))};
   for (const Stage &stage : stages())
     if (stage.level > Level::Mid)
       observer.stage(stage.name.str(), [&] {

@@ -13,6 +13,8 @@ namespace {
 /// Cycles for each byte over the budget: so many that only a plan with no way out pays them.
 constexpr double overflowPrice = 1e6;
 constexpr int64_t phaseCycles = timing::exchange(0);
+/// Short moves in one phase wait for their first words together.
+constexpr int64_t shortMove = 200, sharedLatency = 50;
 constexpr int64_t bytesPerCall = 64, bytesPerEnd = tableEntryBytes(1) - tableEntryBytes(0);
 
 /// What `hoist-moves` will make of the route of a value that a loop does not change.
@@ -92,6 +94,10 @@ double Pricer::lowerBound(const Step &step, const Candidate &candidate) const {
 
 bool Pricer::needsCopy(const Step &step, size_t operand, const PricedRoute &way) const {
   const Need &need = step.needs[operand];
+  // A value that a loop passes on twice can share the memory of only one of the two.
+  if (step.kind == Node::Kind::Carry || step.kind == Node::Kind::Stack)
+    return !way.operandBytes && problem.nodes[step.node].loop >= 0 && !diesAt(step, need.value) &&
+           isTransient(need.value);
   if (step.kind != Node::Kind::Compute || way.operandBytes || !isTransient(step.results[0]) ||
       aliasingOf(step.catalogue->signature.task, operand) != Aliasing::Must)
     return false;
@@ -230,6 +236,8 @@ Pricer::Quote Pricer::quote(const Step &step, const State &state, const Candidat
   for (size_t i = 0; i < step.needs.size(); ++i) {
     const PricedRoute &way = quote.ways.emplace_back(
         choose(step, state, candidate, i, late, std::max<int64_t>(room, 0)));
+    if (late && way.latePhase && way.cycles < shortMove)
+      quote.cycles -= std::min(way.cycles, sharedLatency);
     early |= way.earlyPhase;
     late |= way.latePhase;
     quote.cycles += way.cycles;
@@ -237,7 +245,7 @@ Pricer::Quote Pricer::quote(const Step &step, const State &state, const Candidat
     quote.tableEntries += bytesPerEnd * way.ends;
     quote.residentBytes += way.residentBytes;
     if (needsCopy(step, i, way))
-      quote.cycles += timing::copy(router.bytes(candidate.operands[i]));
+      quote.cycles += timing::copy(router.bytes(candidate.results[0]));
   }
   quote.cycles +=
       phaseCycles * (early + late * int64_t(candidate.share * double(candidate.choice.chunks)));
