@@ -19,6 +19,8 @@ using planner::Plan;
 /// Each attempt sets aside four times the margin of the one before.
 constexpr int mostAttempts = 5;
 constexpr int64_t firstMargin = 2048;
+/// A plan that misses by less than this part of a tile has nearly fitted.
+constexpr int64_t nearShare = 32;
 
 /// The even share of a tile that weights and state take which the first entry does not use.
 int64_t foreignBytes(ModuleOp module) {
@@ -171,6 +173,7 @@ Attempt Fitter::run(std::optional<planner::Policy> saved, bool lastResort) {
   int64_t capacity = target.memoryLimit - target.memoryBase, reserve = 0, tableReserve = 0;
   std::optional<Plan> best;
   int64_t leastShortfall = INT64_MAX;
+  bool isSqueezing = false;
   for (int attempt = 1;; ++attempt) {
     Plan plan = withRunnersUp(saved ? planner->solve(*saved)
                               : attempt == 1 && firstPlan
@@ -183,7 +186,11 @@ Attempt Fitter::run(std::optional<planner::Policy> saved, bool lastResort) {
     Attempt latest = lower(plan, lastResort);
     const MemoryUse &memory = latest.findings.memory;
     int64_t estimate = planner->bytesOf(plan);
-    bool isLast = attempt == mostAttempts || (!saved && estimate > capacity - reserve);
+    // No prices make the estimate fit, but after a near miss these may do with smaller blocks.
+    bool isSqueezed = isSqueezing || (!saved && estimate > capacity - reserve);
+    bool isNear = !memory.regionOverflow && memory.shortfall < capacity / nearShare;
+    bool isLast =
+        attempt == mostAttempts || (isSqueezed && (!isNear || memory.shortfall >= leastShortfall));
     // No plan has fewer calls.
     isLast |= memory.regionOverflow > memory.tableBytes / 2 && memory.codeBytes > memory.tableBytes;
     if (!memory.fits)
@@ -204,6 +211,9 @@ Attempt Fitter::run(std::optional<planner::Policy> saved, bool lastResort) {
     else if (!saved)
       reserve = capacity - estimate + memory.shortfall + (firstMargin << (2 * attempt - 2));
     saved.reset();
+    if ((isSqueezing = isSqueezed))
+      saved.emplace(plan.policy).transientBytes =
+          plan.estimate.transientBytes - memory.shortfall - firstMargin;
     if (memory.shortfall < leastShortfall) {
       leastShortfall = memory.shortfall;
       best = std::move(plan);

@@ -14,7 +14,12 @@ namespace {
 /// Shorter runs would spend too much on starting transfers, and on table entries.
 /// A tile holds its piece of every chunk, though, so with many chunks an even share matters more.
 int64_t pieceBytesFor(const Layout &layout, int64_t chipBytes, const Target &target) {
-  int64_t shardBytes = layout.storage().chunkBytes, usual = shardBytes > 2048 ? 1280 : 512;
+  // So it does for a small weight, whose few holders each have a piece of every layer's.
+  constexpr int64_t smallWeight = 16384;
+  int64_t shardBytes = layout.storage().chunkBytes;
+  int64_t usual = shardBytes * layout.shardCount() <= smallWeight ? 256
+                  : shardBytes > 2048                             ? 1280
+                                                                  : 512;
   int64_t shortest = roundUp(ceilDiv(shardBytes, ceilDiv(shardBytes * layout.chunks(), usual)), 8);
   return std::max(shortest, roundUp(ceilDiv(chipBytes, target.tiles), 8));
 }
