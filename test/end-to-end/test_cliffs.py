@@ -85,7 +85,7 @@ def test_values_that_come_with_the_keys_are_turned_by_the_matrix_unit(length):
     x = model.input("x", (length, 64))
     q, k, v = (model.split_heads(model.linear(name, x, 64), 2) for name in "qkv")
     model.returning(model.attention(q, k, v, causal=False))
-    check(model, "--tiles 30 --precision f16 --save-plan saved.json", 4e-3)
+    check(model, "--tiles 8 --precision f16 --save-plan saved.json", 4e-3)
     assert any(name.endswith("/values") for name in read_json("saved.json")["operations"])
     assert not calls_of("transpose")
 

@@ -32,12 +32,15 @@ Value identity(Builder &builder) {
 } // namespace
 
 void transposeValues(func::FuncOp function) {
-  function.walk([](AttentionOp attention) {
+  // A ragged last panel of keys costs another phase, which only many values repay.
+  constexpr int64_t manyForATile = 256;
+  int64_t many = manyForATile * targetOf(function->getParentOfType<ModuleOp>()).totalTiles();
+  function.walk([&](AttentionOp attention) {
     Value values = attention->getOperand(2);
     Shape shape = shapeOf(values);
     int64_t heads = shape[0], keys = roundUp(shape[1], panel), panels = shape[2] / panel;
     if (elementOf(values) != F16 || isEmpty(values) || shape[2] % panel ||
-        !areJoinedWithKeys(values))
+        (keys != shape[1] && product(shape) < many) || !areJoinedWithKeys(values))
       return;
     OpBuilder ops(attention);
     Builder builder(ops, attention.getLoc());

@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --transpose-values --split-input-file | FileCheck %s
+// RUN: tile-opt %s --transpose-values=tiles=4 --split-input-file | FileCheck %s
 
 // Each of two heads has 20 keys, padded to 32, and two panels of values.
 // CHECK-LABEL: @joined
