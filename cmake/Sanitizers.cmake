@@ -15,7 +15,8 @@ if(TILEC_SANITIZE AND NOT TILEC_FUZZ)
   execute_process(
     COMMAND "${CMAKE_CXX_COMPILER}" "-print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so"
     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-  file(CREATE_LINK "${runtime}" "${PROJECT_BINARY_DIR}/asan-runtime.so" SYMBOLIC)
+  # The runtime knows itself by the start of its name.
+  file(CREATE_LINK "${runtime}" "${PROJECT_BINARY_DIR}/libclang_rt.asan.so" SYMBOLIC)
   cmake_path(GET runtime PARENT_PATH runtime_folder)
   add_link_options(-shared-libasan "LINKER:-rpath,${runtime_folder}")
 endif()
