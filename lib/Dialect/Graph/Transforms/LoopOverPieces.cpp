@@ -35,6 +35,11 @@ int64_t pieceSizeFor(const Separable &region, int64_t bytes, int64_t pieceBytes)
   int64_t size = region.items / pieces;
   Shape divisors = divisorsOf(region.items);
   int64_t even = *std::prev(llvm::upper_bound(divisors, size));
+  // Long pieces that end inside a panel would later be moved in very short runs. A second copy of
+  // attention costs more than that.
+  constexpr int64_t panel = 16, longPiece = 1024;
+  if (size > longPiece && even % panel && region.allowsRest() && !region.hasDiagonal())
+    return size / panel * panel;
   return 3 * even >= 2 * size || !region.allowsRest() ? even : size;
 }
 
