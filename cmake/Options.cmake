@@ -14,7 +14,8 @@ add_compile_definitions(TILEC_VERSION="${PROJECT_VERSION}")
 
 if(TILEC_SELF_CONTAINED)
   # libgcc comes first for its conversions of f16, which the shared one of an old system lacks.
-  add_link_options(-static-libstdc++ LINKER:--gc-sections,--exclude-libs=ALL,--strip-all -lgcc)
+  add_link_options(-static-libstdc++ -lgcc
+                   LINKER:--as-needed,--gc-sections,--exclude-libs=ALL,--strip-all)
 endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")

@@ -10,6 +10,9 @@ list(FILTER narrow_sources EXCLUDE REGEX "/Strip.cpp$")
 set_source_files_properties(${narrow_sources} PROPERTIES
                             COMPILE_DEFINITIONS TILEC_ALSO_DISABLED=HWY_AVX3)
 set_source_files_properties(Strip.cpp PROPERTIES COMPILE_DEFINITIONS TILEC_ALSO_DISABLED=0)
+if(TILEC_SELF_CONTAINED)
+  set_property(SOURCE HostTargets.cpp APPEND PROPERTY COMPILE_DEFINITIONS TILEC_SELF_CONTAINED)
+endif()
 
 # Highway includes each file again by name.
 target_include_directories(TilecKernels PRIVATE .)
