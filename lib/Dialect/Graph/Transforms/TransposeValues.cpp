@@ -12,7 +12,7 @@ using enum ScalarType;
 constexpr int64_t panel = 16;
 
 /// A product of their own could give the values transposed, but one that gives the keys too cannot.
-/// The identity makes NaNs of the values beside an infinity, but a product's are not finite anyway.
+/// The identity makes NaNs of a panel's values beside one that is not finite: docs/precision.md.
 bool areJoinedWithKeys(Value values) {
   auto [base, view, fill] = termOf(values);
   auto isProduct = [](Value value) { return termOf(value).base.getDefiningOp<ContractOp>(); };
